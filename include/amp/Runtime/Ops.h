@@ -1,0 +1,205 @@
+//===- Ops.h - C interface that compiled code calls ---------------*- C -*-===//
+//
+// Every function here acts on the thread's current call. A failure is recorded
+// on that call with the op's `location`, and is also returned.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef AMP_RUNTIME_OPS_H
+#define AMP_RUNTIME_OPS_H
+
+#include "amp/Runtime/Runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+//===----------------------------------------------------------------------===//
+// Memory, failures and threads
+//===----------------------------------------------------------------------===//
+
+/// A 64-byte aligned buffer from the context's pool, or null after a failure.
+/// Zero bytes give a valid, distinct pointer.
+AMP_RUNTIME_EXPORT void *ampAllocate(int64_t bytes);
+AMP_RUNTIME_EXPORT void ampFree(void *buffer);
+
+/// Records that a check in compiled code failed. Tasks may call it too.
+AMP_RUNTIME_EXPORT void ampFail(const char *location, const char *message);
+
+/// The status of the current call.
+AMP_RUNTIME_EXPORT AmpStatus ampCurrentStatus(void);
+
+typedef void (*AmpTask)(void *arguments, int64_t begin, int64_t end);
+
+/// What a profile says of a generated loop nest.
+typedef struct AmpLoopInfo {
+  const char *op;
+  const char *location;
+  const char *types;
+  const char *shape;
+  /// Floating-point operations, or 0 if a size is dynamic.
+  int64_t flops;
+} AmpLoopInfo;
+
+/// Runs `task` over disjoint ranges that cover [0, count), on oneDNN's threads.
+/// `work` is the total number of loop iterations: little work stays on the
+/// calling thread.
+AMP_RUNTIME_EXPORT AmpStatus ampParallelFor(const AmpLoopInfo *info,
+                                            AmpTask task, void *arguments,
+                                            int64_t count, int64_t work);
+
+//===----------------------------------------------------------------------===//
+// Primitives
+//===----------------------------------------------------------------------===//
+
+enum { AMP_MAX_RANK = 12, AMP_MAX_SPATIAL_RANK = 3, AMP_MAX_POST_OPS = 8 };
+
+/// A strided view. Dimensions are in logical order (N, C, spatial… for images)
+/// and a layout or a transpose shows only in the strides, which count elements.
+typedef struct AmpTensor {
+  /// The first element, or the result of `ampPack` if `strides` is null.
+  void *data;
+  const int64_t *sizes;
+  const int64_t *strides;
+  int32_t rank;
+  /// An AmpFloatType.
+  int32_t type;
+} AmpTensor;
+
+typedef enum AmpPostOpKind {
+  /// Adds what the destination held before the op. At most one per op.
+  AMP_POST_OP_SUM = 0,
+  /// x if x > 0, else alpha * x.
+  AMP_POST_OP_RELU = 1,
+  /// x clamped to [alpha, beta].
+  AMP_POST_OP_CLIP = 2,
+  AMP_POST_OP_GELU_ERF = 3,
+  AMP_POST_OP_GELU_TANH = 4,
+  AMP_POST_OP_SIGMOID = 5,
+  AMP_POST_OP_TANH = 6,
+  AMP_POST_OP_SILU = 7,
+  /// x * clamp(x / 6 + 1 / 2, 0, 1).
+  AMP_POST_OP_HARDSWISH = 8,
+} AmpPostOpKind;
+
+typedef struct AmpPostOp {
+  /// An AmpPostOpKind.
+  int32_t kind;
+  float alpha;
+  float beta;
+} AmpPostOp;
+
+/// Applied in order, in f32, after the bias.
+typedef struct AmpPostOps {
+  int32_t count;
+  AmpPostOp ops[AMP_MAX_POST_OPS];
+} AmpPostOps;
+
+/// One entry per spatial dimension. A dilation of 1 is a dense window. The
+/// result has floor((size + pads - dilated window) / stride) + 1 positions.
+typedef struct AmpWindow {
+  int64_t strides[AMP_MAX_SPATIAL_RANK];
+  int64_t dilations[AMP_MAX_SPATIAL_RANK];
+  int64_t padsBegin[AMP_MAX_SPATIAL_RANK];
+  int64_t padsEnd[AMP_MAX_SPATIAL_RANK];
+} AmpWindow;
+
+/// Copies weights into an object that the call owns, or returns null after a
+/// failure. The object takes the layout of the primitive that it is prepared
+/// for or first used by, and keeps a bounded number of layouts.
+AMP_RUNTIME_EXPORT void *ampPack(const char *location,
+                                 const AmpTensor *weights);
+
+typedef struct AmpConvolutionParams {
+  AmpWindow window;
+  int64_t groups;
+  AmpPostOps postOps;
+} AmpConvolutionParams;
+
+/// `weights` is [O, I / groups, window…], packed or not. `bias` is [O] or null.
+/// The four types are independent, and the sum is accumulated in f32.
+AMP_RUNTIME_EXPORT AmpStatus ampConvolution(
+    const char *location, const AmpConvolutionParams *params,
+    const AmpTensor *source, const AmpTensor *weights, const AmpTensor *bias,
+    const AmpTensor *destination);
+
+/// Creates the primitive that `ampConvolution` would use and lays the packed
+/// `weights` out for it. The other tensors' data is not touched.
+AMP_RUNTIME_EXPORT AmpStatus ampPrepareConvolution(
+    const char *location, const AmpConvolutionParams *params,
+    const AmpTensor *source, const AmpTensor *weights, const AmpTensor *bias,
+    const AmpTensor *destination);
+
+typedef struct AmpMatmulParams {
+  AmpPostOps postOps;
+} AmpMatmulParams;
+
+/// `source` is [batch…, M, K] and `destination` [batch…, M, N]. `weights` is
+/// [K, N] or [batch…, K, N], packed or not. `bias` is [N] or null.
+AMP_RUNTIME_EXPORT AmpStatus ampMatmul(const char *location,
+                                       const AmpMatmulParams *params,
+                                       const AmpTensor *source,
+                                       const AmpTensor *weights,
+                                       const AmpTensor *bias,
+                                       const AmpTensor *destination);
+
+/// Is to `ampMatmul` what `ampPrepareConvolution` is to `ampConvolution`.
+AMP_RUNTIME_EXPORT AmpStatus ampPrepareMatmul(const char *location,
+                                              const AmpMatmulParams *params,
+                                              const AmpTensor *source,
+                                              const AmpTensor *weights,
+                                              const AmpTensor *bias,
+                                              const AmpTensor *destination);
+
+typedef enum AmpPoolingKind {
+  AMP_POOLING_MAX = 0,
+  /// Divides by the window's size.
+  AMP_POOLING_AVERAGE = 1,
+  /// Divides by the number of window elements that are not padding.
+  AMP_POOLING_AVERAGE_EXCLUDE_PADDING = 2,
+} AmpPoolingKind;
+
+typedef struct AmpPoolingParams {
+  AmpWindow window;
+  int64_t windowSizes[AMP_MAX_SPATIAL_RANK];
+  /// An AmpPoolingKind.
+  int64_t kind;
+} AmpPoolingParams;
+
+AMP_RUNTIME_EXPORT AmpStatus ampPooling(const char *location,
+                                        const AmpPoolingParams *params,
+                                        const AmpTensor *source,
+                                        const AmpTensor *destination);
+
+typedef struct AmpBatchNormParams {
+  float epsilon;
+} AmpBatchNormParams;
+
+/// Inference-mode batch norm over dimension 1. The four vectors are f32.
+AMP_RUNTIME_EXPORT AmpStatus ampBatchNorm(
+    const char *location, const AmpBatchNormParams *params,
+    const AmpTensor *source, const AmpTensor *scale, const AmpTensor *shift,
+    const AmpTensor *mean, const AmpTensor *variance,
+    const AmpTensor *destination);
+
+typedef struct AmpSoftmaxParams {
+  int32_t axis;
+  /// Nonzero for log-softmax.
+  int32_t logarithm;
+} AmpSoftmaxParams;
+
+AMP_RUNTIME_EXPORT AmpStatus ampSoftmax(const char *location,
+                                        const AmpSoftmaxParams *params,
+                                        const AmpTensor *source,
+                                        const AmpTensor *destination);
+
+/// Copies between two views of equal sizes, rounding to nearest even.
+AMP_RUNTIME_EXPORT AmpStatus ampReorder(const char *location,
+                                        const AmpTensor *source,
+                                        const AmpTensor *destination);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // AMP_RUNTIME_OPS_H

@@ -1,0 +1,18 @@
+file(CONFIGURE OUTPUT Precompiled.cpp CONTENT "")
+add_library(AmpPrecompiled STATIC ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
+amp_use_mlir(AmpPrecompiled)
+target_precompile_headers(AmpPrecompiled PRIVATE Precompiled.h)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # A time stamp in the header would defeat ccache.
+  target_compile_options(AmpPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+endif()
+
+add_subdirectory(Runtime)
+add_subdirectory(Support)
+add_subdirectory(Dialect)
+add_subdirectory(Precision)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Pipelines)
+add_subdirectory(Engine)
+add_subdirectory(CAPI)
