@@ -1,1 +1,12 @@
 add_subdirectory(unit)
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+find_program(AMP_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(AMP_FILECHECK FileCheck REQUIRED
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_custom_target(check-amp
+  COMMAND ${AMP_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS amp-opt
+  USES_TERMINAL)

@@ -1,0 +1,2 @@
+add_subdirectory(amp-opt)
+add_subdirectory(amp-run)

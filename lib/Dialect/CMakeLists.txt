@@ -1,0 +1,2 @@
+add_subdirectory(Amp)
+add_subdirectory(Dnn)

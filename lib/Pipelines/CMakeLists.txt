@@ -1,0 +1,6 @@
+add_amp_library(AmpPipelines
+  Dialects.cpp
+  Pipelines.cpp
+
+  LINK_LIBS AmpConversion AmpPrecision AmpTransforms
+)

@@ -1,0 +1,5 @@
+add_amp_library(AmpSupport
+  Constants.cpp
+  Locations.cpp
+  TypeNames.cpp
+)

@@ -1,0 +1,28 @@
+//===- AmpDialect.td - What mixed precision adds -----------*- tablegen -*-===//
+
+#ifndef AMP_DIALECT_AMP_AMPDIALECT_TD
+#define AMP_DIALECT_AMP_AMPDIALECT_TD
+
+include "mlir/IR/OpBase.td"
+
+def Amp_Dialect : Dialect {
+  let name = "amp";
+  let cppNamespace = "::mlir::amp";
+  let summary = "What mixed precision adds to other dialects";
+  let description = [{
+    The `amp` dialect owns the attributes through which users steer the passes
+    and through which the passes talk to each other.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `amp.precision = "f32"` | op, function | Keep it in f32. Nothing fuses across it. |
+    | `amp.frozen` | argument | A weight: it rarely changes between calls, so work on it may be done ahead. |
+    | `amp.prepare = @f` | function | `@f` takes the frozen arguments and returns the prepared ones. |
+    | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
+  }];
+
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+}
+
+#endif // AMP_DIALECT_AMP_AMPDIALECT_TD

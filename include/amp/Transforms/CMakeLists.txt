@@ -1,0 +1,2 @@
+amp_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=AmpTransforms)
+amp_tablegen(Passes.td transforms-passes.md -gen-pass-doc)

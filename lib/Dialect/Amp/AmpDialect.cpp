@@ -1,0 +1,94 @@
+//===- AmpDialect.cpp - What mixed precision adds -------------------------===//
+
+#include "amp/Dialect/Amp/AmpDialect.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+#include "amp/Dialect/Amp/AmpDialect.cpp.inc"
+
+void AmpDialect::initialize() {}
+
+static LogicalResult verifyPrepareFunction(Operation *op, Attribute value) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  auto name = dyn_cast<FlatSymbolRefAttr>(value);
+  auto prepare =
+      function && name && op->getParentOp()
+          ? SymbolTable::lookupNearestSymbolFrom<FunctionOpInterface>(op, name)
+          : nullptr;
+  if (!prepare || prepare == function)
+    return op->emitError() << "'" << kPrepareAttrName
+                           << "' belongs on a function and must name another";
+
+  SmallVector<Type> frozen, prepared;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (function.getArgAttr(index, kPreparedAttrName))
+      prepared.push_back(type);
+    else if (!prepared.empty())
+      return op->emitError("prepared arguments must come last");
+    else if (function.getArgAttr(index, kFrozenAttrName))
+      frozen.push_back(type);
+  }
+  if (!llvm::equal(frozen, prepare.getArgumentTypes()) ||
+      !llvm::equal(prepared, prepare.getResultTypes()))
+    return op->emitError()
+           << name
+           << " must take the frozen arguments and return the prepared ones";
+  return success();
+}
+
+LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attribute) {
+  if (attribute.getName() == kPrecisionAttrName) {
+    auto type = dyn_cast<StringAttr>(attribute.getValue());
+    if (type && type == "f32")
+      return success();
+    return op->emitError() << "'" << kPrecisionAttrName
+                           << "' must be \"f32\", not " << attribute.getValue();
+  }
+  if (attribute.getName() == kPrepareAttrName)
+    return verifyPrepareFunction(op, attribute.getValue());
+  return op->emitError() << "unknown op attribute " << attribute.getName();
+}
+
+LogicalResult AmpDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned argIndex,
+                                                   NamedAttribute attribute) {
+  StringAttr name = attribute.getName();
+  if (name != kFrozenAttrName && name != kPreparedAttrName)
+    return op->emitError() << "unknown attribute " << name << " on argument "
+                           << argIndex;
+  if (!isa<UnitAttr>(attribute.getValue()))
+    return op->emitError() << name << " on argument " << argIndex
+                           << " takes no value";
+  if (name == kPreparedAttrName && !op->hasAttr(kPrepareAttrName))
+    return op->emitError() << "argument " << argIndex << " is " << name
+                           << ", but the function has no '" << kPrepareAttrName
+                           << "'";
+  return success();
+}
+
+bool mlir::amp::isPinned(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (op->getDiscardableAttr(kPrecisionAttrName))
+      return true;
+  return false;
+}
+
+void mlir::amp::copyPin(Operation *from, Operation *to) {
+  if (Attribute pin = from->getDiscardableAttr(kPrecisionAttrName))
+    to->setDiscardableAttr(kPrecisionAttrName, pin);
+}
+
+bool mlir::amp::isFrozenArgument(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return false;
+  auto function =
+      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  return function &&
+         function.getArgAttr(argument.getArgNumber(), kFrozenAttrName);
+}

@@ -1,0 +1,1 @@
+add_amp_library(AmpDialect AmpDialect.cpp)

@@ -1,0 +1,5 @@
+add_amp_library(AmpDnnDialect
+  BufferizableOpInterfaceImpl.cpp
+  DnnDialect.cpp
+  DnnOps.cpp
+)

@@ -1,0 +1,280 @@
+//===- DnnOps.cpp - Verifiers and effects of dnn ops ----------------------===//
+
+#include "amp/Dialect/Dnn/DnnOps.h"
+#include "Dialect/Dnn/PostOpSyntax.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace mlir::dnn;
+
+static void
+getPrimitiveEffects(DestinationStyleOpInterface op,
+                    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  auto contraction = dyn_cast<ContractionOpInterface>(op.getOperation());
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    bool isInit = op.isDpsInit(&operand);
+    if (!isInit || (contraction && contraction.hasSum()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (isInit)
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+  }
+}
+
+#define GET_OP_CLASSES
+#include "amp/Dialect/Dnn/DnnOps.cpp.inc"
+
+//===----------------------------------------------------------------------===//
+// Shared checks
+//===----------------------------------------------------------------------===//
+
+static SmallVector<int64_t>
+getOrder(std::optional<ArrayRef<int64_t>> permutation, ShapedType type) {
+  if (permutation)
+    return llvm::to_vector(*permutation);
+  return llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
+}
+
+static LogicalResult verifyOperands(Operation *op) {
+  for (Type type : op->getOperandTypes())
+    if (cast<ShapedType>(type).getRank() > kMaxRank)
+      return op->emitOpError("takes at most ") << kMaxRank << " dimensions";
+  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) &&
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
+    return op->emitOpError("cannot mix tensors and memrefs");
+  return success();
+}
+
+static LogicalResult verifyOrder(Operation *op, StringRef name,
+                                 ArrayRef<int64_t> order, ShapedType type) {
+  auto sorted = llvm::to_vector(order);
+  llvm::sort(sorted);
+  if (llvm::equal(sorted, llvm::seq<int64_t>(type.getRank())))
+    return success();
+  return op->emitOpError("expects '") << name << "' to be a permutation of "
+                                      << type.getRank() << " dimensions";
+}
+
+static LogicalResult verifyShape(Operation *op, StringRef name, Value value,
+                                 ArrayRef<int64_t> expected) {
+  auto type = cast<ShapedType>(value.getType());
+  if (succeeded(verifyCompatibleShape(type.getShape(), expected)))
+    return success();
+  return op->emitOpError("expects ")
+         << name << " of type " << type.clone(expected) << ", not " << type;
+}
+
+static LogicalResult verifyContraction(ContractionOpInterface op,
+                                       int64_t channels) {
+  SmallVector<PostOpAttr> postOps = op.getPostOpList();
+  if (postOps.size() > kMaxPostOps)
+    return op.emitOpError("takes at most ") << kMaxPostOps << " post-ops";
+  if (llvm::count(postOps, PostOpAttr::get(op.getContext(), PostOpKind::Sum)) >
+      1)
+    return op.emitOpError("takes at most one 'sum' post-op");
+  if (Value bias = op.getBias())
+    return verifyShape(op, "a bias", bias, channels);
+  return success();
+}
+
+/// The extent of a dilated window, unless it overflows.
+static std::optional<int64_t> getSpan(int64_t window, int64_t dilation) {
+  return llvm::checkedMulAdd<int64_t>(window - 1, dilation, 1);
+}
+
+/// Checks the attributes and the result's shape of an op that slides `window`
+/// over an image. `channels` is the result's, or the source's if it is absent.
+template <typename OpType>
+static LogicalResult verifyWindow(OpType op, ArrayRef<int64_t> window,
+                                  std::optional<int64_t> channels) {
+  ShapedType source = op.getSource().getType();
+  int64_t rank = source.getRank();
+  if (rank < 3 || rank > 5)
+    return op.emitOpError("expects a source with 1 to 3 spatial dimensions");
+  for (ArrayRef<int64_t> values : {window, op.getStrides(), op.getDilations(),
+                                   op.getPadsBegin(), op.getPadsEnd()})
+    if (static_cast<int64_t>(values.size()) != rank - 2)
+      return op.emitOpError("expects a window, strides, dilations and pads "
+                            "for ")
+             << rank - 2 << " spatial dimensions";
+
+  SmallVector<int64_t> order = getImageOrder(op.getLayout(), rank);
+  auto expected = llvm::to_vector(source.getShape());
+  expected[order[1]] = channels.value_or(expected[order[1]]);
+  for (auto [index, dimension] : llvm::enumerate(llvm::drop_begin(order, 2))) {
+    int64_t &size = expected[dimension];
+    if (ShapedType::isDynamic(size) || ShapedType::isDynamic(window[index])) {
+      size = ShapedType::kDynamic;
+      continue;
+    }
+    std::optional<int64_t> span =
+        getSpan(window[index], op.getDilations()[index]);
+    std::optional<int64_t> padded =
+        llvm::checkedAdd(size, op.getPadsBegin()[index]);
+    if (padded)
+      padded = llvm::checkedAdd(*padded, op.getPadsEnd()[index]);
+    if (window[index] == 0 || !span || !padded || *span > *padded)
+      return op.emitOpError("has a window that does not fit spatial dimension ")
+             << index;
+    size = (*padded - *span) / op.getStrides()[index] + 1;
+  }
+  return verifyShape(op, "a result", op.getInit(), expected);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+LogicalResult ConvolutionOp::verify() {
+  if (failed(verifyOperands(*this)))
+    return failure();
+  ShapedType source = getSource().getType();
+  ArrayRef<int64_t> weights = getWeights().getType().getShape();
+  if (weights.size() < 3 || weights.size() != source.getShape().size())
+    return emitOpError("expects a source and weights of one rank, at least 3");
+  if (failed(verifyWindow(*this, weights.drop_front(2), weights[0])))
+    return failure();
+
+  auto groups = static_cast<int64_t>(getGroups());
+  int64_t channels =
+      source.getDimSize(getChannelDimension(getLayout(), source.getRank()));
+  for (int64_t count : {channels, weights[0]})
+    if (!ShapedType::isDynamic(count) && count % groups != 0)
+      return emitOpError("cannot split ")
+             << count << " channels into " << groups << " groups";
+  if (!ShapedType::isDynamic(channels) && !ShapedType::isDynamic(weights[1]) &&
+      channels / groups != weights[1])
+    return emitOpError("has ")
+           << channels / groups
+           << " source channels per group, but weights for " << weights[1];
+  return verifyContraction(*this, weights[0]);
+}
+
+SmallVector<int64_t> MatmulOp::getSourceOrder() {
+  return getOrder(getSourcePermutation(), getSource().getType());
+}
+
+SmallVector<int64_t> MatmulOp::getWeightsOrder() {
+  return getOrder(getWeightsPermutation(), getWeights().getType());
+}
+
+SmallVector<int64_t> MatmulOp::getResultOrder() {
+  return getOrder(getResultPermutation(), getInit().getType());
+}
+
+LogicalResult MatmulOp::verify() {
+  ShapedType sourceType = getSource().getType();
+  ShapedType weightsType = getWeights().getType();
+  int64_t rank = sourceType.getRank();
+  if (rank < 2 || getInit().getType().getRank() != rank)
+    return emitOpError("expects a source and a result of one rank, at least 2");
+  if (weightsType.getRank() != 2 && weightsType.getRank() != rank)
+    return emitOpError("expects weights of rank 2 or of the source's rank");
+  if (isa<PackedType>(weightsType) && getWeightsPermutation())
+    return emitOpError("cannot permute packed weights");
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyOrder(*this, getSourcePermutationAttrName(),
+                         getSourceOrder(), sourceType)) ||
+      failed(verifyOrder(*this, getWeightsPermutationAttrName(),
+                         getWeightsOrder(), weightsType)) ||
+      failed(verifyOrder(*this, getResultPermutationAttrName(),
+                         getResultOrder(), getInit().getType())))
+    return failure();
+
+  SmallVector<int64_t> source =
+      applyPermutation(sourceType.getShape(), getSourceOrder());
+  SmallVector<int64_t> weights =
+      applyPermutation(weightsType.getShape(), getWeightsOrder());
+  SmallVector<int64_t> expected = weights;
+  expected[weights.size() - 2] = source.back();
+  for (size_t batch = 0; batch + 2 < weights.size(); ++batch)
+    if (weights[batch] != 1)
+      expected[batch] = source[batch];
+  if (failed(verifyShape(*this, "weights", getWeights(),
+                         applyPermutation(expected, invertPermutationVector(
+                                                        getWeightsOrder())))))
+    return failure();
+
+  expected = source;
+  expected.back() = weights.back();
+  applyPermutationToVector(expected, invertPermutationVector(getResultOrder()));
+  if (failed(verifyShape(*this, "a result", getInit(), expected)))
+    return failure();
+  return verifyContraction(*this, weights.back());
+}
+
+LogicalResult PoolOp::verify() {
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyWindow(*this, getWindow(), std::nullopt)))
+    return failure();
+  for (auto [window, dilation, begin, end] : llvm::zip_equal(
+           getWindow(), getDilations(), getPadsBegin(), getPadsEnd()))
+    if (std::max(begin, end) >= getSpan(window, dilation).value_or(0))
+      return emitOpError("expects each pad to be smaller than the window");
+  return success();
+}
+
+LogicalResult BatchNormOp::verify() {
+  ShapedType source = getSource().getType();
+  if (source.getRank() < 2 || source.getRank() > 5)
+    return emitOpError("expects a source of rank 2 to 5");
+  int64_t channels =
+      source.getDimSize(getChannelDimension(getLayout(), source.getRank()));
+  return success(
+      succeeded(verifyOperands(*this)) &&
+      succeeded(verifyShape(*this, "a scale", getScale(), channels)) &&
+      succeeded(verifyShape(*this, "a shift", getShift(), channels)) &&
+      succeeded(verifyShape(*this, "a mean", getMean(), channels)) &&
+      succeeded(verifyShape(*this, "a variance", getVariance(), channels)) &&
+      succeeded(verifyShape(*this, "a result", getInit(), source.getShape())));
+}
+
+LogicalResult SoftmaxOp::verify() {
+  ArrayRef<int64_t> shape = getSource().getType().getShape();
+  if (getAxis() >= shape.size())
+    return emitOpError("has no dimension ") << getAxis();
+  if (failed(verifyOperands(*this)))
+    return failure();
+  return verifyShape(*this, "a result", getInit(), shape);
+}
+
+LogicalResult ReorderOp::verify() {
+  ShapedType source = getSource().getType();
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyOrder(*this, getPermutationAttrName(), getPermutation(),
+                         source)))
+    return failure();
+  return verifyShape(*this, "a result", getInit(),
+                     applyPermutation(source.getShape(), getPermutation()));
+}
+
+SmallVector<int64_t> PackOp::getSourceOrder() {
+  return getOrder(getPermutation(), getSource().getType());
+}
+
+void PackOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (isa<MemRefType>(getSource().getType()))
+    effects.emplace_back(MemoryEffects::Read::get(), &getSourceMutable());
+}
+
+LogicalResult PackOp::verify() {
+  ShapedType source = getSource().getType();
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyOrder(*this, getPermutationAttrName(), getSourceOrder(),
+                         source)))
+    return failure();
+  if (!source.hasStaticShape())
+    return emitOpError("expects a static shape");
+  auto expected = PackedType::get(
+      getContext(), applyPermutation(source.getShape(), getSourceOrder()),
+      source.getElementType());
+  if (getType() != expected)
+    return emitOpError("expects a result of type ") << expected;
+  return success();
+}

@@ -1,0 +1,73 @@
+//===- Model.h - A function compiled for this CPU ---------------*- C++ -*-===//
+
+#ifndef AMP_LIB_ENGINE_MODEL_H
+#define AMP_LIB_ENGINE_MODEL_H
+
+#include "Engine/Array.h"
+#include "amp/Runtime/Runtime.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <functional>
+
+namespace mlir::amp {
+
+struct CompileOptions {
+  /// auto, bf16, f16, or f32 for "as written".
+  std::string type = "auto";
+
+  /// If empty: `main`, or else the only public function.
+  std::string entry;
+
+  /// Whether to fold batch norm into convolutions.
+  bool fold = true;
+
+  /// Receives remarks, warnings and the runtime's notices, during compilation
+  /// and during calls. If empty, they go to standard error.
+  std::function<void(StringRef)> onNotice;
+};
+
+/// Errors are messages that name the cause and the place, ready to be shown.
+class Model {
+public:
+  /// Compiles IR in text or bytecode. Messages name the buffer's identifier.
+  static llvm::Expected<std::unique_ptr<Model>>
+  compile(std::unique_ptr<llvm::MemoryBuffer> source, CompileOptions options);
+
+  ~Model();
+
+  ArrayRef<ArrayType> getArgumentTypes() const;
+  ArrayRef<ArrayType> getResultTypes() const;
+
+  /// Whether the argument is marked `amp.frozen`.
+  bool isFrozen(unsigned argument) const;
+
+  /// "bf16", "f16" or "f32": what `type` came to.
+  StringRef getTypeName() const;
+
+  /// The IR after `--amp-to-onednn`, with large constants elided.
+  StringRef getOneDnnIR() const;
+
+  int64_t getCounter(AmpCounter counter) const;
+
+  using ProfileHandler = function_ref<void(const AmpProfileEvent &)>;
+
+  /// Calls the function, after preparing the weights if they are new. Arguments
+  /// are checked and never written. Results own their data and outlive the
+  /// model. Threads may call this at the same time.
+  llvm::Expected<SmallVector<Array>> run(ArrayRef<Array> arguments,
+                                         ProfileHandler profile = nullptr);
+
+private:
+  struct Impl;
+
+  explicit Model(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace mlir::amp
+
+#endif // AMP_LIB_ENGINE_MODEL_H

@@ -1,0 +1,1 @@
+target_sources(AmpTransforms PRIVATE ../../Support/TypeNames.cpp)
