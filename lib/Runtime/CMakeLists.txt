@@ -1,0 +1,38 @@
+# The runtime ships with compiled models, so it uses no part of LLVM or MLIR.
+
+if(NOT DNNL_CPU_RUNTIME STREQUAL "OMP")
+  message(FATAL_ERROR "amp-mlir shares oneDNN's threads, so it needs a oneDNN "
+    "built with DNNL_CPU_RUNTIME=OMP, not ${DNNL_CPU_RUNTIME}")
+endif()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(AmpRuntime SHARED
+  BufferPool.cpp
+  Call.cpp
+  Capabilities.cpp
+  Context.cpp
+  Copy.cpp
+  Invocation.cpp
+  Kernel.cpp
+  Layout.cpp
+  PackedWeights.cpp
+  Parallel.cpp
+  Plan.cpp
+  PlanCache.cpp
+  Primitives/BatchNorm.cpp
+  Primitives/Convolution.cpp
+  Primitives/Matmul.cpp
+  Primitives/Pooling.cpp
+  Primitives/Reorder.cpp
+  Primitives/Softmax.cpp
+  Primitives/Window.cpp
+  Problem.cpp
+  Selection.cpp)
+target_include_directories(AmpRuntime
+  PUBLIC ${PROJECT_SOURCE_DIR}/include
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(AmpRuntime PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+target_compile_options(AmpRuntime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+set_target_properties(AmpRuntime PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)

@@ -1,0 +1,190 @@
+//===- BufferPool.cpp - Reused, aligned memory ----------------------------===//
+
+#include "BufferPool.h"
+#include "Error.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace mlir::amp::runtime {
+
+constexpr int64_t hugePageBytes = int64_t(2) << 20;
+constexpr int64_t sharedSlabBytes = int64_t(16) << 20;
+constexpr int64_t maxSharedBlockBytes = sharedSlabBytes / 4;
+constexpr int64_t maxIdleBytes = int64_t(256) << 20;
+/// What this many of the latest calls used is kept, whatever its size.
+constexpr int64_t sparedCallCount = 4;
+
+/// One mapping, which is unmapped with its last user.
+struct Slab {
+  void *mapping;
+  int64_t mappedBytes;
+  char *next;
+  char *end;
+  int64_t users = 0;
+};
+
+/// Four classes to each doubling: at most a fifth of a buffer is unused.
+static int64_t getCapacity(int sizeClass) {
+  return int64_t(4 + sizeClass % 4) * 64 << (sizeClass / 4);
+}
+
+static int getSizeClass(int64_t bytes) {
+  int sizeClass = 0;
+  while (getCapacity(sizeClass + 4) < bytes)
+    sizeClass += 4;
+  while (getCapacity(sizeClass) < bytes)
+    ++sizeClass;
+  return sizeClass;
+}
+
+static char *alignDown(char *address, int64_t alignment) {
+  return address - reinterpret_cast<uintptr_t>(address) % alignment;
+}
+
+static char *alignUp(char *address, int64_t alignment) {
+  return alignDown(address + alignment - 1, alignment);
+}
+
+static Error outOfMemory(int64_t bytes) {
+  return {AMP_STATUS_OUT_OF_MEMORY, concat("no memory for ", bytes, " bytes")};
+}
+
+static Slab *mapSlab(int64_t bytes) {
+  auto slab = std::make_unique<Slab>();
+  slab->mappedBytes = bytes + hugePageBytes;
+  slab->mapping = mmap(nullptr, slab->mappedBytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (slab->mapping == MAP_FAILED)
+    throw outOfMemory(bytes);
+  slab->next = alignUp(static_cast<char *>(slab->mapping), hugePageBytes);
+  slab->end = slab->next + bytes;
+#ifdef MADV_HUGEPAGE
+  madvise(slab->next, bytes, MADV_HUGEPAGE);
+#endif
+  return slab.release();
+}
+
+static void dropSlab(Slab *slab) {
+  if (!slab || --slab->users > 0)
+    return;
+  munmap(slab->mapping, slab->mappedBytes);
+  delete slab;
+}
+
+/// Gives a block's pages back at once, though others may keep its slab mapped.
+static void discard(Block *block) {
+  static const int64_t pageBytes = sysconf(_SC_PAGESIZE);
+  char *buffer = static_cast<char *>(block->getBuffer());
+  char *begin = alignUp(buffer, pageBytes);
+  char *end = alignDown(buffer + getCapacity(block->sizeClass), pageBytes);
+  if (begin < end)
+    madvise(begin, end - begin, MADV_DONTNEED);
+  dropSlab(block->slab);
+}
+
+void BlockList::push(Block *block) {
+  block->newer = nullptr;
+  block->older = newest;
+  (newest ? newest->newer : oldest) = block;
+  newest = block;
+}
+
+void BlockList::remove(Block *block) {
+  (block->newer ? block->newer->older : newest) = block->older;
+  (block->older ? block->older->newer : oldest) = block->newer;
+}
+
+Block *BufferPool::carve(int sizeClass) {
+  int64_t bytes = getCapacity(sizeClass) + int64_t(sizeof(Block));
+  Slab *slab = openSlab;
+  if (bytes > maxSharedBlockBytes) {
+    slab = mapSlab(bytes);
+  } else if (!slab || slab->end - slab->next < bytes) {
+    slab = mapSlab(sharedSlabBytes);
+    ++slab->users;
+    dropSlab(openSlab);
+    openSlab = slab;
+  }
+  auto *block = new (slab->next) Block;
+  block->pool = this;
+  block->slab = slab;
+  block->sizeClass = sizeClass;
+  slab->next += bytes;
+  ++slab->users;
+  ++systemAllocations;
+  return block;
+}
+
+void BufferPool::takeIdle(Block *block) {
+  idle[block->sizeClass].remove(block);
+  idleBytes -= getCapacity(block->sizeClass);
+}
+
+Buffer BufferPool::allocate(int64_t bytes) {
+  require(bytes >= 0, "cannot allocate ", bytes, " bytes");
+  if (bytes > getCapacity(sizeClassCount - 1))
+    throw outOfMemory(bytes);
+  int sizeClass = getSizeClass(bytes);
+  std::lock_guard lock(mutex);
+  Block *block = idle[sizeClass].newest;
+  if (block)
+    takeIdle(block);
+  else
+    block = carve(sizeClass);
+  ++liveCount;
+  return Buffer(block->getBuffer());
+}
+
+void BufferPool::release(void *buffer) noexcept {
+  Block *block = Block::of(buffer);
+  if (block->finalize)
+    block->finalize(buffer);
+  block->finalize = nullptr;
+
+  BufferPool *pool = block->pool;
+  std::unique_lock lock(pool->mutex);
+  --pool->liveCount;
+  if (!pool->closed) {
+    block->idleSince = pool->endedCalls;
+    pool->idle[block->sizeClass].push(block);
+    pool->idleBytes += getCapacity(block->sizeClass);
+    return;
+  }
+  discard(block);
+  if (pool->liveCount == 0) {
+    lock.unlock();
+    delete pool;
+  }
+}
+
+void BufferPool::noteCallEnded() noexcept {
+  std::lock_guard lock(mutex);
+  int64_t firstSpared = ++endedCalls - sparedCallCount;
+  for (int i = sizeClassCount - 1; i >= 0 && idleBytes > maxIdleBytes; --i) {
+    while (Block *block = idle[i].oldest) {
+      if (block->idleSince >= firstSpared || idleBytes <= maxIdleBytes)
+        break;
+      takeIdle(block);
+      discard(block);
+    }
+  }
+}
+
+void BufferPool::close() noexcept {
+  std::unique_lock lock(mutex);
+  closed = true;
+  for (BlockList &list : idle) {
+    while (Block *block = list.oldest) {
+      takeIdle(block);
+      discard(block);
+    }
+  }
+  dropSlab(openSlab);
+  if (liveCount == 0) {
+    lock.unlock();
+    delete this;
+  }
+}
+
+} // namespace mlir::amp::runtime

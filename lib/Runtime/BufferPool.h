@@ -1,0 +1,94 @@
+//===- BufferPool.h - Reused, aligned memory --------------------*- C++ -*-===//
+//
+// Buffers are reused by size class, the most recently released first, since it
+// is the likeliest to be in cache. They are cut from mappings that the kernel
+// may back with huge pages.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef AMP_LIB_RUNTIME_BUFFERPOOL_H
+#define AMP_LIB_RUNTIME_BUFFERPOOL_H
+
+#include "amp/Runtime/Runtime.h"
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+namespace mlir::amp::runtime {
+
+class BufferPool;
+struct Slab;
+
+/// The header that lies just before every buffer.
+struct alignas(64) Block {
+  static Block *of(void *buffer) { return static_cast<Block *>(buffer) - 1; }
+  void *getBuffer() { return this + 1; }
+
+  BufferPool *pool = nullptr;
+  Slab *slab = nullptr;
+  /// Links in the list of its owner or, while it is idle, of its pool.
+  Block *newer = nullptr;
+  Block *older = nullptr;
+  AmpCall *owner = nullptr;
+  /// Destroys the object that was built in the buffer, if there is one.
+  void (*finalize)(void *buffer) = nullptr;
+  /// How many calls had ended when it became idle.
+  int64_t idleSince = 0;
+  int sizeClass = 0;
+};
+
+/// An intrusive list, so that releasing memory never needs any.
+struct BlockList {
+  void push(Block *block);
+  void remove(Block *block);
+
+  Block *newest = nullptr;
+  Block *oldest = nullptr;
+};
+
+/// Thread-safe. It lives until it is closed and its last buffer is released.
+class BufferPool {
+public:
+  struct Releaser {
+    void operator()(void *buffer) const { release(buffer); }
+  };
+  struct Closer {
+    void operator()(BufferPool *pool) const { pool->close(); }
+  };
+  using Buffer = std::unique_ptr<void, Releaser>;
+
+  Buffer allocate(int64_t bytes);
+  static void release(void *buffer) noexcept;
+
+  /// Gives idle memory beyond a limit back to the system, sparing what the
+  /// latest calls used.
+  void noteCallEnded() noexcept;
+
+  int64_t getSystemAllocationCount() const { return systemAllocations; }
+
+private:
+  static constexpr int sizeClassCount = 192;
+
+  ~BufferPool() = default;
+  void close() noexcept;
+  Block *carve(int sizeClass);
+  void takeIdle(Block *block);
+
+  std::mutex mutex;
+  std::array<BlockList, sizeClassCount> idle;
+  int64_t idleBytes = 0;
+  int64_t liveCount = 0;
+  int64_t endedCalls = 0;
+  /// The slab that small blocks are being cut from.
+  Slab *openSlab = nullptr;
+  bool closed = false;
+  std::atomic<int64_t> systemAllocations = 0;
+};
+
+using Buffer = BufferPool::Buffer;
+
+} // namespace mlir::amp::runtime
+
+#endif // AMP_LIB_RUNTIME_BUFFERPOOL_H

@@ -1,0 +1,84 @@
+//===- PackedWeights.cpp - Weights in a primitive's own layout ------------===//
+
+#include "PackedWeights.h"
+#include "Call.h"
+#include "Error.h"
+
+namespace mlir::amp::runtime {
+
+static Buffer copyToNewBuffer(AmpContext &context, const Kernel &kernel,
+                              const void *from, int64_t bytes) {
+  ++context.primitivesCreated;
+  Buffer to = context.pool->allocate(bytes);
+  kernel.copy(*context.pool, from, to.get());
+  return to;
+}
+
+Buffer PackedWeights::create(AmpContext &context, const AmpTensor &weights) {
+  Layout given = Layout::get(weights);
+  require(weights.strides || weights.rank == 0,
+          "the weights are packed already");
+  require(weights.data || given.isEmpty(), "the weights have no data");
+  Layout layout = given.rowMajor();
+  Buffer original = copyToNewBuffer(context, *createCopy(given, layout),
+                                    weights.data, layout.getDenseBytes());
+  Buffer object = context.pool->allocate(sizeof(PackedWeights));
+  new (object.get()) PackedWeights(layout, std::move(original));
+  Block::of(object.get())->finalize = [](void *buffer) {
+    static_cast<PackedWeights *>(buffer)->~PackedWeights();
+  };
+  return object;
+}
+
+std::shared_ptr<void> PackedWeights::getPlain(AmpContext &context,
+                                              AmpFloatType type) const {
+  std::shared_ptr<void> data = original;
+  Layout held = layout;
+  if (!data) {
+    const auto &[format, blockedData] = versions.front();
+    held = format.plain;
+    data =
+        copyToNewBuffer(context, *createReorder(format.blocked, toDnnl(held)),
+                        blockedData.get(), held.getDenseBytes());
+  }
+  if (held.type == type)
+    return data;
+  Layout wanted = held.withType(type);
+  return copyToNewBuffer(context, *createCopy(held, wanted), data.get(),
+                         wanted.getDenseBytes());
+}
+
+std::shared_ptr<void> PackedWeights::get(AmpContext &context,
+                                         const WeightsFormat &format) {
+  std::lock_guard lock(mutex);
+  for (auto version = versions.begin(); version != versions.end(); ++version) {
+    if (version->format.blocked == format.blocked) {
+      versions.splice(versions.begin(), versions, version);
+      return version->data;
+    }
+  }
+
+  Buffer data = copyToNewBuffer(
+      context, *createReorder(toDnnl(format.plain), format.blocked),
+      getPlain(context, format.plain.type).get(),
+      int64_t(format.blocked.get_size()));
+  versions.push_front({format, std::move(data)});
+  ++context.weightsPacked;
+  original.reset();
+  if (versions.size() > maxFormats)
+    versions.pop_back();
+  return versions.front().data;
+}
+
+} // namespace mlir::amp::runtime
+
+using namespace mlir::amp::runtime;
+
+void *ampPack(const char *location, const AmpTensor *weights) {
+  void *packed = nullptr;
+  guard(location, "pack", [&](AmpCall &call) {
+    require(weights != nullptr, "there are no weights");
+    packed = call.own(PackedWeights::create(call.context, *weights));
+  });
+  return packed;
+}

@@ -1,0 +1,97 @@
+//===- Convolution.cpp - Forward convolution ------------------------------===//
+
+#include "Primitives/Window.h"
+
+using namespace mlir::amp::runtime;
+
+/// oneDNN leaves the result of an empty sum unwritten. A pointwise convolution
+/// of zeros gives it the bias and the post-ops.
+static Window convolveZeros(Operand &source, Operand &weights,
+                            const Layout &destination) {
+  Layout shape = destination;
+  shape.sizes[1] = 1;
+  source.replaceWithZeros(shape);
+  shape.sizes.fill(1);
+  shape.sizes[0] = destination.sizes[1];
+  weights.replaceWithZeros(shape);
+  const AmpWindow pointwise = {{1, 1, 1}, {1, 1, 1}, {}, {}};
+  return {pointwise, source.view, &shape.sizes[2]};
+}
+
+static void describeConvolution(const AmpConvolutionParams &params,
+                                Problem &problem) {
+  Operand &source = problem[DNNL_ARG_SRC];
+  Operand &weights = problem[DNNL_ARG_WEIGHTS];
+  Operand &destination = problem[DNNL_ARG_DST];
+  int64_t groups = params.groups;
+  int64_t channels = weights.view.sizes[0];
+  require(groups >= 1, "there cannot be ", groups, " groups");
+  require(weights.view.rank == source.view.rank && channels % groups == 0 &&
+              source.view.sizes[1] % groups == 0 &&
+              source.view.sizes[1] / groups == weights.view.sizes[1],
+          "a source of shape ", source.view,
+          " does not match weights of shape ", weights.view, " in ", groups,
+          groups == 1 ? " group" : " groups");
+  Window window(params.window, source.view, &weights.view.sizes[2]);
+  window.requireResult(source.view, channels, destination.view);
+  problem.offerVector(DNNL_ARG_BIAS, "bias", channels);
+  problem.addPostOps(params.postOps);
+  if (destination.view.isEmpty())
+    return;
+
+  int64_t productsPerResult = weights.view.getElementCount() / channels;
+  problem.flops = 2 * double(destination.view.getElementCount()) *
+                  double(productsPerResult);
+  if (source.view.isEmpty())
+    window = convolveZeros(source, weights, destination.view);
+  else if (groups > 1)
+    weights.view.split(0, groups);
+
+  source.offer(source.view.channelsLast());
+  destination.offer(destination.view.channelsLast());
+  weights.offer(weights.view.isDense() ? weights.view.normalized()
+                                       : weights.view.rowMajor());
+  problem.needsBlockedWeights = true;
+  problem.describe = [window](const DescriptorLookup &get,
+                              const dnnl::primitive_attr &attributes) {
+    return dnnl::convolution_forward::primitive_desc(
+        getEngine(), dnnl::prop_kind::forward_inference,
+        dnnl::algorithm::convolution_direct, get(DNNL_ARG_SRC),
+        get(DNNL_ARG_WEIGHTS), get(DNNL_ARG_BIAS), get(DNNL_ARG_DST),
+        window.strides, window.gaps, window.padsBegin, window.padsEnd,
+        attributes, /*allow_empty=*/true);
+  };
+}
+
+static AmpStatus invokeConvolution(Action action, const char *location,
+                                   const AmpConvolutionParams *params,
+                                   const AmpTensor *source,
+                                   const AmpTensor *weights,
+                                   const AmpTensor *bias,
+                                   const AmpTensor *destination) {
+  return invoke(location, "convolution", [&](Invocation &op) {
+    op.addContraction(source, weights, bias, destination);
+    op.addKey(&requireParams(params).groups);
+    op.addKey(params->postOps);
+    addWindowKey(op, params->window, getSpatialRank(source->rank));
+    op.finish([&](Problem &problem) { describeConvolution(*params, problem); },
+              action);
+  });
+}
+
+AmpStatus ampConvolution(const char *location,
+                         const AmpConvolutionParams *params,
+                         const AmpTensor *source, const AmpTensor *weights,
+                         const AmpTensor *bias, const AmpTensor *destination) {
+  return invokeConvolution(Action::Run, location, params, source, weights, bias,
+                           destination);
+}
+
+AmpStatus ampPrepareConvolution(const char *location,
+                                const AmpConvolutionParams *params,
+                                const AmpTensor *source,
+                                const AmpTensor *weights, const AmpTensor *bias,
+                                const AmpTensor *destination) {
+  return invokeConvolution(Action::Prepare, location, params, source, weights,
+                           bias, destination);
+}

@@ -1,0 +1,98 @@
+//===- Problem.cpp - What one op asks of the runtime ----------------------===//
+
+#include "Problem.h"
+#include "Error.h"
+
+#include <algorithm>
+
+namespace mlir::amp::runtime {
+
+Operand *Problem::find(int argument) {
+  for (Operand &operand : operands)
+    if (operand.argument == argument)
+      return &operand;
+  return nullptr;
+}
+
+void Problem::offerVector(int argument, const char *name, int64_t size) {
+  Operand *vector = find(argument);
+  if (!vector)
+    return;
+  require(vector->view.rank == 1 && vector->view.sizes[0] == size, "the ", name,
+          " has shape ", vector->view, ", but should have shape ", size);
+  vector->offer(vector->view.rowMajor());
+}
+
+void Problem::requireSameSizes() {
+  const Layout &source = (*this)[DNNL_ARG_SRC].view;
+  const Layout &destination = (*this)[DNNL_ARG_DST].view;
+  require(source.hasSameSizes(destination), "the source has shape ", source,
+          ", but the destination has shape ", destination);
+}
+
+void Problem::offerImages() {
+  std::array<Operand *, 2> images = {find(DNNL_ARG_SRC), find(DNNL_ARG_DST)};
+  auto allMatch = [&](Layout (Layout::*arrange)() const) {
+    return std::all_of(images.begin(), images.end(), [&](Operand *image) {
+      return image->view.hasSameStrides((image->view.*arrange)());
+    });
+  };
+  bool isPlanar =
+      allMatch(&Layout::rowMajor) && !allMatch(&Layout::channelsLast);
+  for (Operand *image : images) {
+    Layout channelsLast = image->view.channelsLast();
+    image->offer(isPlanar ? image->view.rowMajor() : channelsLast,
+                 channelsLast);
+  }
+}
+
+/// Appends an activation to `chain`, and returns its name.
+static const char *appendActivation(dnnl::post_ops &chain,
+                                    const AmpPostOp &op) {
+  using Algorithm = dnnl::algorithm;
+  auto append = [&](const char *name, Algorithm algorithm, float alpha = 0,
+                    float beta = 0) {
+    chain.append_eltwise(algorithm, alpha, beta);
+    return name;
+  };
+  switch (op.kind) {
+  case AMP_POST_OP_RELU:
+    return append("relu", Algorithm::eltwise_relu, op.alpha);
+  case AMP_POST_OP_CLIP:
+    require(op.alpha <= op.beta, "cannot clip to [", op.alpha, ", ", op.beta,
+            "]");
+    return append("clip", Algorithm::eltwise_clip, op.alpha, op.beta);
+  case AMP_POST_OP_GELU_ERF:
+    return append("gelu_erf", Algorithm::eltwise_gelu_erf);
+  case AMP_POST_OP_GELU_TANH:
+    return append("gelu_tanh", Algorithm::eltwise_gelu_tanh);
+  case AMP_POST_OP_SIGMOID:
+    return append("sigmoid", Algorithm::eltwise_logistic);
+  case AMP_POST_OP_TANH:
+    return append("tanh", Algorithm::eltwise_tanh);
+  case AMP_POST_OP_SILU:
+    return append("silu", Algorithm::eltwise_swish, 1);
+  case AMP_POST_OP_HARDSWISH:
+    return append("hardswish", Algorithm::eltwise_hardswish, 1.0F / 6, 0.5F);
+  default:
+    throw Error(AMP_STATUS_INVALID_ARGUMENT,
+                concat("unknown post-op ", op.kind));
+  }
+}
+
+void Problem::addPostOps(const AmpPostOps &postOps) {
+  dnnl::post_ops chain;
+  for (int i = 0; i < postOps.count; ++i) {
+    if (postOps.ops[i].kind != AMP_POST_OP_SUM) {
+      name.append("+").append(appendActivation(chain, postOps.ops[i]));
+      continue;
+    }
+    require(!readsOutput, "there is more than one sum post-op");
+    readsOutput = true;
+    chain.append_sum();
+    name += "+sum";
+  }
+  attributes.set_post_ops(chain);
+}
+
+} // namespace mlir::amp::runtime

@@ -1,0 +1,99 @@
+//===- Problem.h - What one op asks of the runtime --------------*- C++ -*-===//
+//
+// A primitive's file checks sizes and fills in a Problem. Choosing types and
+// layouts, staging, packing, caching and profiling are common to all.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef AMP_LIB_RUNTIME_PROBLEM_H
+#define AMP_LIB_RUNTIME_PROBLEM_H
+
+#include "Kernel.h"
+
+#include <functional>
+
+namespace mlir::amp::runtime {
+
+enum class Role {
+  Input,
+  /// A contraction's second input, which may be packed.
+  Weights,
+  /// A small input that kernels read in f32, such as a bias.
+  Parameter,
+  Output,
+};
+
+struct Operand {
+  /// Sets both layouts that a kernel may be offered.
+  void offer(const Layout &preferredLayout, const Layout &denseLayout) {
+    preferred = preferredLayout;
+    fallback = denseLayout;
+  }
+  void offer(const Layout &denseLayout) { offer(denseLayout, denseLayout); }
+
+  /// Ignores the caller's data, and reads zeros of the given sizes.
+  void replaceWithZeros(const Layout &shape) {
+    view = Layout::splat(view.type, shape.rank, shape.sizes.data());
+    isZeros = true;
+    isPacked = false;
+  }
+
+  /// Its DNNL_ARG_* constant.
+  int argument;
+  Role role;
+  /// Where the caller's elements are. A primitive may renumber the dimensions.
+  Layout view;
+  bool isPacked = false;
+  bool isZeros = false;
+  /// The layout to offer a kernel first, and a dense one that it is sure to
+  /// like. The operand is staged if the one taken is not the view's.
+  Layout preferred = {}, fallback = {};
+};
+
+/// The memory descriptor of the operand with a given DNNL_ARG_*, which is zero
+/// if there is no such operand.
+using DescriptorLookup = std::function<dnnl::memory::desc(int argument)>;
+
+struct Problem {
+  Operand *find(int argument);
+  Operand &operator[](int argument) { return *find(argument); }
+
+  /// Checks that a parameter, if it is present, is a vector of `size` elements.
+  void offerVector(int argument, const char *name, int64_t size);
+
+  /// Checks that the source and the destination have equal sizes.
+  void requireSameSizes();
+
+  /// Offers the source and the destination channels-last, unless both are
+  /// row-major: an op that does little arithmetic cannot repay two transposes.
+  void offerImages();
+
+  void addPostOps(const AmpPostOps &postOps);
+
+  /// The op and its post-ops, as a profile shows them.
+  std::string name;
+  std::vector<Operand> operands;
+  dnnl::primitive_attr attributes = getBaseAttributes();
+  double flops = 0;
+  /// Whether a sum post-op reads the destination.
+  bool readsOutput = false;
+  /// Whether weights that are not packed need the primitive's layout too.
+  bool needsBlockedWeights = false;
+  /// Whether narrow weights beat widened ones beside an f32 source.
+  bool prefersNarrowWeights = false;
+
+  /// Asks oneDNN for the primitive, and gives an empty one if there is none.
+  /// Without this, `createOwnKernel` runs on the operands as they are.
+  std::function<dnnl::primitive_desc(const DescriptorLookup &,
+                                     const dnnl::primitive_attr &)>
+      describe;
+
+  /// Optional. It stands in for oneDNN's reference code, on f32 operands in
+  /// their fallback layouts.
+  std::function<std::unique_ptr<Kernel>(const std::vector<Layout> &)>
+      createOwnKernel;
+};
+
+} // namespace mlir::amp::runtime
+
+#endif // AMP_LIB_RUNTIME_PROBLEM_H
