@@ -71,7 +71,7 @@ Problem Invocation::createProblem() const {
   for (int i = 0; i < slotCount; ++i) {
     const Slot &slot = slots[i];
     problem.operands.push_back(
-        {slot.argument, slot.role, Layout::get(slot.tensor),
+        {slot.argument, slot.role, i, Layout::get(slot.tensor),
          /*isPacked=*/slot.role == Role::Weights && !slot.tensor.strides});
   }
   return problem;

@@ -20,6 +20,7 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
                               const Layout &layout,
                               const dnnl::primitive_desc &primitive) {
   Route route;
+  route.slot = operand.slot;
   route.isZeros = operand.isZeros;
   if (isBlocked(problem, operand)) {
     route.format = {
@@ -29,10 +30,11 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
       return route;
     route.reorder = createReorder(toDnnl(layout), route.format->blocked);
   }
-  if (layout.type == operand.view.type && layout.hasSameStrides(operand.view))
+  if (!operand.needsCopy && layout.type == operand.view.type &&
+      layout.hasSameStrides(operand.view))
     return route;
   route.stagingBytes = layout.getDenseBytes();
-  if (operand.role != Role::Output || problem.readsOutput)
+  if (operand.role != Role::Output || problem.readsOutput())
     route.copyIn = createCopy(operand.view, layout);
   if (operand.role == Role::Output)
     route.copyOut = createCopy(layout, operand.view);
@@ -80,7 +82,7 @@ void Plan::run(AmpContext &context, void *const *data) const {
 
   for (size_t i = 0; i < routes.size(); ++i) {
     const Route &route = routes[i];
-    operands[i] = route.isZeros ? &zero : data[i];
+    operands[i] = route.isZeros ? &zero : data[route.slot];
     auto stage = [&](const Kernel *copy, int64_t bytes) {
       Buffer buffer = pool.allocate(bytes);
       if (copy)
@@ -97,20 +99,21 @@ void Plan::run(AmpContext &context, void *const *data) const {
       continue;
     }
     packed[i] =
-        static_cast<PackedWeights *>(data[i])->get(context, *route.format);
+        static_cast<PackedWeights *>(operands[i])->get(context, *route.format);
     operands[i] = packed[i].get();
   }
 
   kernel->run(pool, operands.data());
   for (size_t i = 0; i < routes.size(); ++i)
     if (routes[i].copyOut)
-      routes[i].copyOut->copy(pool, operands[i], data[i]);
+      routes[i].copyOut->copy(pool, operands[i], data[routes[i].slot]);
 }
 
 void Plan::prepare(AmpContext &context, void *const *data) const {
-  for (size_t i = 0; i < routes.size(); ++i)
-    if (const Route &route = routes[i]; route.format && !route.reorder)
-      static_cast<PackedWeights *>(data[i])->get(context, *route.format);
+  for (const Route &route : routes)
+    if (route.format && !route.reorder)
+      static_cast<PackedWeights *>(data[route.slot])
+          ->get(context, *route.format);
 }
 
 AmpProfileEvent Plan::getEvent(const char *location) const {

@@ -29,6 +29,7 @@ public:
 private:
   /// How one operand reaches the kernel.
   struct Route {
+    int slot = 0;
     bool isZeros = false;
     /// Copies to and from a staging buffer, where one is needed.
     std::unique_ptr<Kernel> copyIn, copyOut;

@@ -80,19 +80,47 @@ static const char *appendActivation(dnnl::post_ops &chain,
   }
 }
 
-void Problem::addPostOps(const AmpPostOps &postOps) {
-  dnnl::post_ops chain;
-  for (int i = 0; i < postOps.count; ++i) {
-    if (postOps.ops[i].kind != AMP_POST_OP_SUM) {
-      name.append("+").append(appendActivation(chain, postOps.ops[i]));
+void Problem::setPostOps(const AmpPostOps &ops) {
+  postOps = ops;
+  dnnl::post_ops unused;
+  for (int i = 0; i < ops.count; ++i) {
+    if (ops.ops[i].kind != AMP_POST_OP_SUM) {
+      name.append("+").append(appendActivation(unused, ops.ops[i]));
       continue;
     }
-    require(!readsOutput, "there is more than one sum post-op");
-    readsOutput = true;
-    chain.append_sum();
+    require(!readsOutput(), "there is more than one sum post-op");
+    addendArgument = DNNL_ARG_ATTR_MULTIPLE_POST_OP(i) | DNNL_ARG_SRC_1;
     name += "+sum";
   }
+}
+
+bool Problem::readsOutput() const {
+  return addendArgument && !hasSeparateAddend;
+}
+
+void Problem::separateAddend() {
+  Operand addend = (*this)[DNNL_ARG_DST];
+  addend.argument = addendArgument;
+  addend.role = Role::Parameter;
+  addend.needsCopy = true;
+  addend.offer(addend.fallback);
+  operands.push_back(addend);
+  hasSeparateAddend = true;
+}
+
+dnnl::primitive_attr Problem::getAttributes(const DescriptorLookup &get) const {
+  dnnl::post_ops chain;
+  for (int i = 0; i < postOps.count; ++i) {
+    if (postOps.ops[i].kind != AMP_POST_OP_SUM)
+      appendActivation(chain, postOps.ops[i]);
+    else if (hasSeparateAddend)
+      chain.append_binary(dnnl::algorithm::binary_add, get(addendArgument));
+    else
+      chain.append_sum();
+  }
+  dnnl::primitive_attr attributes = getBaseAttributes();
   attributes.set_post_ops(chain);
+  return attributes;
 }
 
 } // namespace mlir::amp::runtime

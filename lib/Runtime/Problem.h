@@ -18,7 +18,7 @@ enum class Role {
   Input,
   /// A contraction's second input, which may be packed.
   Weights,
-  /// A small input that kernels read in f32, such as a bias.
+  /// An input that kernels read in f32, such as a bias.
   Parameter,
   Output,
 };
@@ -41,10 +41,14 @@ struct Operand {
   /// Its DNNL_ARG_* constant.
   int argument;
   Role role;
+  /// Which of the caller's tensors it is.
+  int slot;
   /// Where the caller's elements are. A primitive may renumber the dimensions.
   Layout view;
   bool isPacked = false;
   bool isZeros = false;
+  /// Whether the kernel must read a copy, since it overwrites the original.
+  bool needsCopy = false;
   /// The layout to offer a kernel first, and a dense one that it is sure to
   /// like. The operand is staged if the one taken is not the view's.
   Layout preferred = {}, fallback = {};
@@ -68,15 +72,21 @@ struct Problem {
   /// row-major: an op that does little arithmetic cannot repay two transposes.
   void offerImages();
 
-  void addPostOps(const AmpPostOps &postOps);
+  void setPostOps(const AmpPostOps &ops);
+
+  /// Whether a sum post-op reads the destination.
+  bool readsOutput() const;
+
+  /// Makes the sum post-op add a copy of the destination instead.
+  void separateAddend();
+
+  dnnl::primitive_attr getAttributes(const DescriptorLookup &get) const;
 
   /// The op and its post-ops, as a profile shows them.
   std::string name;
   std::vector<Operand> operands;
-  dnnl::primitive_attr attributes = getBaseAttributes();
+  AmpPostOps postOps = {};
   double flops = 0;
-  /// Whether a sum post-op reads the destination.
-  bool readsOutput = false;
   /// Whether weights that are not packed need the primitive's layout too.
   bool needsBlockedWeights = false;
   /// Whether narrow weights beat widened ones beside an f32 source.
@@ -92,6 +102,11 @@ struct Problem {
   /// their fallback layouts.
   std::function<std::unique_ptr<Kernel>(const std::vector<Layout> &)>
       createOwnKernel;
+
+private:
+  /// The DNNL_ARG_* that the addend of the sum post-op has or would have, or 0.
+  int addendArgument = 0;
+  bool hasSeparateAddend = false;
 };
 
 } // namespace mlir::amp::runtime

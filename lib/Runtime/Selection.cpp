@@ -11,6 +11,8 @@
 #include "Capabilities.h"
 #include "Error.h"
 
+#include <optional>
+
 namespace mlir::amp::runtime {
 namespace {
 
@@ -57,7 +59,7 @@ static Selection ask(const Problem &problem, Widening widening,
                    : toDnnl(selection.layouts[i]);
     return {};
   };
-  selection.primitive = problem.describe(lookUp, problem.attributes);
+  selection.primitive = problem.describe(lookUp, problem.getAttributes(lookUp));
   return selection;
 }
 
@@ -68,14 +70,8 @@ static bool isGoodPair(const Problem &problem, AmpFloatType source,
          (source == AMP_F32 && problem.prefersNarrowWeights);
 }
 
-Selection select(AmpContext &context, const Problem &problem) {
-  if (!problem.describe) {
-    Selection asGiven;
-    for (const Operand &operand : problem.operands)
-      asGiven.layouts.push_back(operand.view);
-    return asGiven;
-  }
-
+static std::optional<Selection> findFastKernel(AmpContext &context,
+                                               const Problem &problem) {
   const Operand &source = *findRole(problem, Role::Input);
   const Operand *weights = findRole(problem, Role::Weights);
   // Outside a contraction only the final rounding is emulated, which costs less
@@ -106,6 +102,25 @@ Selection select(AmpContext &context, const Problem &problem) {
       return selection;
     }
   }
+  return std::nullopt;
+}
+
+Selection select(AmpContext &context, Problem &problem) {
+  if (!problem.describe) {
+    Selection asGiven;
+    for (const Operand &operand : problem.operands)
+      asGiven.layouts.push_back(operand.view);
+    return asGiven;
+  }
+
+  std::optional<Selection> fast = findFastKernel(context, problem);
+  if (!fast && problem.readsOutput()) {
+    // Some kernels take a sum only as the first post-op, but an add anywhere.
+    problem.separateAddend();
+    fast = findFastKernel(context, problem);
+  }
+  if (fast)
+    return std::move(*fast);
 
   Selection last =
       ask(problem, Widening::Weights, /*usesFallbackLayouts=*/true);
@@ -114,7 +129,8 @@ Selection select(AmpContext &context, const Problem &problem) {
   if (!last.primitive)
     throw Error(AMP_STATUS_UNSUPPORTED,
                 concat("oneDNN has no kernel for a source of shape ",
-                       source.view, " with these parameters"));
+                       problem.operands.front().view,
+                       " with these parameters"));
   context.notify(concat("oneDNN has only slow reference code for a ",
                         problem.name, " in this model"));
   return last;

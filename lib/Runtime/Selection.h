@@ -20,8 +20,8 @@ struct Selection {
 bool isBlocked(const Problem &problem, const Operand &operand);
 
 /// Picks the fastest way that oneDNN has to solve `problem`, and gives a notice
-/// if that is not in the type that was asked for.
-Selection select(AmpContext &context, const Problem &problem);
+/// if that is not in the type that was asked for. It may add an operand.
+Selection select(AmpContext &context, Problem &problem);
 
 } // namespace mlir::amp::runtime
 

@@ -35,7 +35,7 @@ static void describeConvolution(const AmpConvolutionParams &params,
   Window window(params.window, source.view, &weights.view.sizes[2]);
   window.requireResult(source.view, channels, destination.view);
   problem.offerVector(DNNL_ARG_BIAS, "bias", channels);
-  problem.addPostOps(params.postOps);
+  problem.setPostOps(params.postOps);
   if (destination.view.isEmpty())
     return;
 

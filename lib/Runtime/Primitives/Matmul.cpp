@@ -70,7 +70,7 @@ static void describeMatmul(const AmpMatmulParams &params, Problem &problem) {
   requireMatmulSizes(source.view, weights.view, destination.view);
   problem.offerVector(DNNL_ARG_BIAS, "bias",
                       weights.view.sizes[weights.view.rank - 1]);
-  problem.addPostOps(params.postOps);
+  problem.setPostOps(params.postOps);
   if (destination.view.isEmpty())
     return;
 

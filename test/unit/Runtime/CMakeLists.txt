@@ -1,0 +1,26 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(amp-runtime-tests
+  CallTest.cpp
+  ConvolutionTest.cpp
+  Fixture.cpp
+  MatmulTest.cpp
+  NormalizationTest.cpp
+  PoolingTest.cpp
+  ReorderTest.cpp
+  Tensor.cpp)
+target_link_libraries(amp-runtime-tests PRIVATE
+  AmpRuntime GTest::gtest_main OpenMP::OpenMP_CXX)
+target_compile_options(amp-runtime-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# oneDNN reads its limit once, so each weaker CPU needs a process of its own.
+function(add_runtime_test name)
+  add_test(NAME ${name} COMMAND amp-runtime-tests)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
+endfunction()
+
+add_runtime_test(runtime)
+add_runtime_test(runtime-avx2 ONEDNN_MAX_CPU_ISA=AVX2)
+add_runtime_test(runtime-avx512 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
+add_runtime_test(runtime-avx512-forced
+  ONEDNN_MAX_CPU_ISA=AVX512_CORE AMP_FORCE_NARROW=1)

@@ -1,0 +1,163 @@
+//===- ConvolutionTest.cpp - Convolution against plain loops --------------===//
+
+#include "Fixture.h"
+
+#include <cmath>
+
+using namespace mlir::amp::test;
+
+namespace {
+
+class ConvolutionTest : public RuntimeTest {
+protected:
+  /// Runs a convolution into a new destination, and checks it.
+  void check(const AmpConvolutionParams &params, Tensor &source,
+             Tensor &weights, Tensor *bias, AmpFloatType resultType,
+             Storage resultStorage, bool isPacked) {
+    Sizes window(weights.sizes.begin() + 2, weights.sizes.end());
+    Tensor result(
+        dice, resultType,
+        getResultSizes(source.sizes, weights.sizes[0], params.window, window),
+        resultStorage);
+    const Tensor previous = result;
+    SCOPED_TRACE(source.describe() + weights.describe() + result.describe() +
+                 describePostOps(params.postOps));
+    nextCall();
+    AmpTensor given = isPacked ? pack(weights) : *weights.view();
+    ampConvolution(here, &params, source.view(), &given,
+                   bias ? bias->view() : nullptr, result.view());
+    ASSERT_TRUE(ranWell());
+
+    int64_t inputs = weights.sizes[1];
+    Sizes weightIndex = weights.sizes;
+    EXPECT_TRUE(matches(result, [&](const Sizes &at) {
+      Exact sum = {bias ? bias->get({at[1]}) : 0};
+      int64_t group = at[1] / (weights.sizes[0] / params.groups);
+      weightIndex[0] = at[1];
+      forEachTap(source.sizes, at, params.window, window,
+                 [&](const Sizes &tap, Sizes &index) {
+                   std::copy(tap.begin(), tap.end(), weightIndex.begin() + 2);
+                   for (int64_t c = 0; c < inputs; ++c) {
+                     index[1] = group * inputs + c;
+                     weightIndex[1] = c;
+                     double term = source.get(index) * weights.get(weightIndex);
+                     sum = {sum.value + term, sum.scale + std::abs(term)};
+                   }
+                 });
+      return applyPostOps(params.postOps, sum, previous.get(at));
+    })) << events.back().kernel;
+  }
+};
+
+} // namespace
+
+TEST_F(ConvolutionTest, RandomShapesTypesAndLayouts) {
+  for (int trial = 0; trial < 250 && !HasFailure(); ++trial) {
+    AmpConvolutionParams params = {unitWindow, dice.pick<int64_t>({1, 1, 2, 5}),
+                                   choosePostOps(dice)};
+    int64_t inputs = dice.pick({1, 1, 3, 8, 17});
+    Sizes sourceSizes = {dice.between(1, 2), inputs * params.groups};
+    Sizes weightSizes = {dice.pick({1, 1, 4, 18}) * params.groups, inputs};
+    int rank = dice.pick({1, 2, 2, 2, 3});
+    for (int i = 0; i < rank; ++i) {
+      int64_t size = dice.between(1, rank == 3 ? 2 : 3);
+      params.window.strides[i] = dice.pick({1, 1, 2, 3});
+      params.window.dilations[i] = dice.pick({1, 1, 2});
+      params.window.padsBegin[i] = dice.pick({0, 0, 1, 3 / rank});
+      params.window.padsEnd[i] = dice.pick({0, 0, 1, 3 / rank});
+      weightSizes.push_back(size);
+      sourceSizes.push_back((size - 1) * params.window.dilations[i] +
+                            dice.between(1, 9 / rank));
+    }
+    Tensor source(dice, dice.type(), sourceSizes, dice.inputStorage());
+    Tensor weights(dice, dice.between(0, 3) ? source.type : dice.type(),
+                   weightSizes, dice.inputStorage());
+    Tensor bias(dice, dice.type(), {weightSizes[0]}, dice.inputStorage());
+    check(params, source, weights, dice.flip() ? &bias : nullptr, dice.type(),
+          dice.outputStorage(), dice.flip());
+  }
+}
+
+TEST_F(ConvolutionTest, TypicalLayersRunInTheTypeAskedFor) {
+  struct Layer {
+    int64_t inputs, outputs, groups, window, stride, size;
+  };
+  for (AmpFloatType type : {AMP_F32, AMP_BF16, AMP_F16}) {
+    for (Layer layer : std::initializer_list<Layer>{{3, 32, 1, 7, 2, 12},
+                                                    {32, 32, 1, 3, 1, 5},
+                                                    {32, 64, 1, 1, 2, 6},
+                                                    {64, 16, 1, 1, 1, 1},
+                                                    {32, 32, 32, 3, 1, 7}}) {
+      int64_t pad = layer.window / 2;
+      AmpConvolutionParams params = {
+          {{layer.stride, layer.stride}, {1, 1}, {pad, pad}, {pad, pad}},
+          layer.groups,
+          {2, {{AMP_POST_OP_SUM, 0, 0}, {AMP_POST_OP_RELU, 0, 0}}}};
+      Tensor source(dice, type, {1, layer.inputs, layer.size, layer.size},
+                    Storage::ChannelsLast);
+      Tensor weights(dice, type,
+                     {layer.outputs, layer.inputs / layer.groups, layer.window,
+                      layer.window});
+      Tensor bias(dice, AMP_F32, {layer.outputs});
+      check(params, source, weights, &bias, type, Storage::ChannelsLast, true);
+      ASSERT_EQ(events.size(), 1U);
+      EXPECT_EQ(events[0].op, "convolution+sum+relu");
+      EXPECT_EQ(events[0].kernel.find("(f32)") == std::string::npos,
+                runsNarrow(type))
+          << events[0].kernel;
+    }
+  }
+  EXPECT_EQ(notices.size(),
+            size_t(!runsNarrow(AMP_BF16) + !runsNarrow(AMP_F16)));
+}
+
+TEST_F(ConvolutionTest, EmptySumsStillGetBiasAndPostOps) {
+  for (const Sizes &sizes :
+       {Sizes{2, 0, 4, 4}, Sizes{2, 4, 0, 3}, Sizes{0, 4, 4, 4}}) {
+    for (bool isPacked : {false, true}) {
+      AmpConvolutionParams params = {
+          {{1, 1}, {1, 1}, {2, 2}, {2, 2}},
+          2,
+          {2, {{AMP_POST_OP_SUM, 0, 0}, {AMP_POST_OP_TANH, 0, 0}}}};
+      Tensor source(dice, AMP_BF16, sizes);
+      Tensor weights(dice, AMP_BF16, {6, sizes[1] / 2, 3, 3});
+      Tensor bias(dice, AMP_F32, {6});
+      check(params, source, weights, &bias, AMP_F32, Storage::RowMajor,
+            isPacked);
+    }
+  }
+}
+
+TEST_F(ConvolutionTest, BadArgumentsAreNamed) {
+  const AmpConvolutionParams good = {unitWindow, 1, {}};
+  auto run = [&](const AmpConvolutionParams &params, const Sizes &source,
+                 const Sizes &result, const Sizes &bias = {4}) {
+    return ampConvolution(here, &params, Tensor(dice, AMP_F32, source).view(),
+                          Tensor(dice, AMP_F32, {4, 2, 3, 3}).view(),
+                          Tensor(dice, AMP_F32, bias).view(),
+                          Tensor(dice, AMP_F32, result).view());
+  };
+  const Sizes source = {1, 2, 5, 5}, result = {1, 4, 3, 3};
+  ASSERT_EQ(run(good, source, result), AMP_STATUS_OK);
+  expectFailure(run(good, {1, 3, 5, 5}, result),
+                "1x3x5x5 does not match weights of shape 4x2x3x3");
+  expectFailure(run(good, source, {1, 4, 3, 4}),
+                "1x4x3x3, but the destination has shape 1x4x3x4");
+  expectFailure(run(good, {1, 2, 1, 5}, result), "does not fit");
+  expectFailure(run(good, {1, 2}, result), "the source has rank 2");
+  expectFailure(run(good, source, result, {5}), "the bias has shape 5");
+
+  AmpConvolutionParams bad = good;
+  bad.groups = 0;
+  expectFailure(run(bad, source, result), "0 groups");
+  bad = good;
+  bad.window.strides[1] = 0;
+  expectFailure(run(bad, source, result), "a stride of 0");
+  bad = good;
+  bad.postOps = {2, {{AMP_POST_OP_SUM, 0, 0}, {AMP_POST_OP_SUM, 0, 0}}};
+  expectFailure(run(bad, source, result), "more than one sum");
+  bad.postOps = {1, {{99, 0, 0}}};
+  expectFailure(run(bad, source, result), "unknown post-op 99");
+  bad.postOps.count = AMP_MAX_POST_OPS + 1;
+  expectFailure(run(bad, source, result), "number of post-ops");
+}

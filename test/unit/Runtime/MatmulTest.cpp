@@ -1,0 +1,154 @@
+//===- MatmulTest.cpp - Matmul against plain loops ------------------------===//
+
+#include "Fixture.h"
+
+#include <cmath>
+
+using namespace mlir::amp::test;
+
+namespace {
+
+class MatmulTest : public RuntimeTest {
+protected:
+  /// Multiplies by `given`, which holds the values of `weights`, and checks.
+  void check(const AmpMatmulParams &params, Tensor &source,
+             const Tensor &weights, const AmpTensor &given, Tensor *bias,
+             AmpFloatType resultType, Storage resultStorage) {
+    Sizes sizes = source.sizes;
+    sizes.back() = weights.sizes.back();
+    Tensor result(dice, resultType, sizes, resultStorage);
+    const Tensor previous = result;
+    SCOPED_TRACE(source.describe() + weights.describe() + result.describe() +
+                 describePostOps(params.postOps));
+    ampMatmul(here, &params, source.view(), &given,
+              bias ? bias->view() : nullptr, result.view());
+    ASSERT_TRUE(ranWell());
+
+    size_t rank = weights.sizes.size();
+    EXPECT_TRUE(matches(result, [&](const Sizes &at) {
+      Exact sum = {bias ? bias->get({at.back()}) : 0};
+      Sizes left = at, right(at.end() - int64_t(rank), at.end());
+      for (size_t dim = 0; dim + 2 < rank; ++dim)
+        right[dim] %= weights.sizes[dim];
+      for (int64_t k = 0; k < source.sizes.back(); ++k) {
+        left.back() = right[rank - 2] = k;
+        double term = source.get(left) * weights.get(right);
+        sum = {sum.value + term, sum.scale + std::abs(term)};
+      }
+      return applyPostOps(params.postOps, sum, previous.get(at));
+    })) << events.back().kernel;
+  }
+
+  void checkPlain(AmpFloatType type, const Sizes &sourceSizes,
+                  const Tensor &weights, const AmpTensor &given) {
+    Tensor source(dice, type, sourceSizes);
+    check({}, source, weights, given, nullptr, AMP_F32, Storage::RowMajor);
+  }
+};
+
+} // namespace
+
+TEST_F(MatmulTest, RandomShapesTypesAndLayouts) {
+  for (int trial = 0; trial < 400 && !HasFailure(); ++trial) {
+    Sizes sourceSizes, weightSizes;
+    bool isBatched = dice.flip();
+    for (int batches = dice.pick({0, 0, 1, 2, 3}); batches > 0; --batches) {
+      sourceSizes.push_back(dice.between(1, 3));
+      if (isBatched)
+        weightSizes.push_back(dice.between(0, 2) ? sourceSizes.back() : 1);
+    }
+    int64_t depth = dice.pick({0, 1, 2, 7, 32, 45});
+    sourceSizes.insert(sourceSizes.end(), {dice.pick({1, 2, 5, 19}), depth});
+    weightSizes.insert(weightSizes.end(), {depth, dice.pick({1, 3, 16, 70})});
+    Tensor source(dice, dice.type(), sourceSizes, dice.inputStorage());
+    Tensor weights(dice, dice.between(0, 3) ? source.type : dice.type(),
+                   weightSizes, dice.inputStorage());
+    Tensor bias(dice, dice.type(), {weightSizes.back()}, dice.inputStorage());
+    nextCall();
+    check({choosePostOps(dice)}, source, weights,
+          dice.flip() ? pack(weights) : *weights.view(),
+          dice.flip() ? &bias : nullptr, dice.type(), dice.outputStorage());
+  }
+}
+
+TEST_F(MatmulTest, LongSumsAccumulateInF32) {
+  Tensor source(dice, AMP_BF16, {2, 4099}), weights(dice, AMP_BF16, {4099, 17});
+  for (Tensor *tensor : {&source, &weights})
+    forEachIndex(tensor->sizes, [&](const Sizes &at) { tensor->set(at, 1); });
+  AmpMatmulParams params = {{1, {{AMP_POST_OP_SUM, 0, 0}}}};
+  for (AmpFloatType type : {AMP_F32, AMP_BF16})
+    check(params, source, weights, pack(weights), nullptr, type,
+          Storage::RowMajor);
+}
+
+TEST_F(MatmulTest, EmptyResults) {
+  Tensor weights(dice, AMP_F32, {3, 4}), none(dice, AMP_F32, {3, 0});
+  checkPlain(AMP_F32, {0, 3}, weights, pack(weights));
+  checkPlain(AMP_F32, {2, 0, 5, 3}, weights, *weights.view());
+  checkPlain(AMP_F32, {5, 3}, none, pack(none));
+}
+
+TEST_F(MatmulTest, ProfileDescribesTheOp) {
+  Tensor weights(dice, AMP_BF16, {32, 10});
+  checkPlain(AMP_BF16, {2, 3, 32}, weights, pack(weights));
+  ASSERT_EQ(events.size(), 1U);
+  EXPECT_EQ(events[0].op, "matmul");
+  EXPECT_EQ(events[0].location, here);
+  EXPECT_EQ(events[0].types, "bf16,bf16->f32");
+  EXPECT_EQ(events[0].shape, "2x3x10");
+  EXPECT_EQ(events[0].flops, 2 * 6 * 32 * 10);
+  EXPECT_EQ(events[0].kernel.find("(f32)") == std::string::npos,
+            runsNarrow(AMP_BF16));
+}
+
+TEST_F(MatmulTest, PackedWeightsAreACopyThatServesManyLayouts) {
+  Tensor master(dice, AMP_BF16, {40, 72}, Storage::Transposed);
+  const Tensor weights = master;
+  AmpTensor packed = pack(master);
+  master.set({0, 0}, 100);
+  for (int round = 0; round < 2; ++round)
+    for (AmpFloatType type : {AMP_BF16, AMP_F32, AMP_F16})
+      for (const Sizes &sizes : {Sizes{1, 40}, Sizes{33, 40}, Sizes{2, 3, 40},
+                                 Sizes{2, 2, 2, 40}, Sizes{2, 2, 2, 2, 40}}) {
+        // Batches that cannot be flattened give each rank its own layout.
+        Tensor source(dice, type, sizes, Storage::Transposed);
+        check({}, source, weights, packed, nullptr, AMP_F32, Storage::Sliced);
+      }
+  EXPECT_GT(count(AMP_COUNTER_WEIGHTS_PACKED), 4);
+}
+
+TEST_F(MatmulTest, PackedWeightsOutliveTheirContext) {
+  Tensor weights(dice, AMP_BF16, {24, 8});
+  AmpContext *other = ampContextCreate();
+  AmpCall *preparation = ampCallBegin(other);
+  AmpTensor packed = pack(weights);
+  ampCallDetach(preparation, packed.data);
+  ampCallEnd(preparation);
+  ampContextDestroy(other);
+  checkPlain(AMP_BF16, {3, 24}, weights, packed);
+  ampRelease(packed.data);
+}
+
+TEST_F(MatmulTest, BadArgumentsAreNamed) {
+  const AmpMatmulParams params = {};
+  auto run = [&](const Sizes &source, const Sizes &weights,
+                 const Sizes &result) {
+    return ampMatmul(here, &params, Tensor(dice, AMP_F32, source).view(),
+                     Tensor(dice, AMP_F32, weights).view(), nullptr,
+                     Tensor(dice, AMP_F32, result).view());
+  };
+  expectFailure(run({2, 3}, {4, 5}, {2, 5}),
+                "matmul: a source of shape 2x3 does not match weights of shape "
+                "4x5");
+  expectFailure(run({2, 2, 3}, {3, 3, 5}, {2, 2, 5}), "does not match");
+  expectFailure(run({3}, {3, 5}, {5}), "does not match");
+  expectFailure(run({2, 3}, {3}, {2}), "does not match");
+  expectFailure(run({2, 3}, {3, 5}, {3, 5}), "destination has shape 3x5");
+
+  Tensor matrix(dice, AMP_F32, {2, 2});
+  const AmpTensor *good = matrix.view();
+  expectFailure(ampMatmul(here, nullptr, good, good, nullptr, good),
+                "parameters are missing");
+  expectFailure(ampMatmul(here, &params, good, nullptr, nullptr, good),
+                "no weight tensor");
+}
