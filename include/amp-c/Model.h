@@ -1,0 +1,134 @@
+//===- Model.h - C interface to the compiler ----------------------*- C -*-===//
+//
+// Compiles a function for this CPU and calls it. Language bindings are built on
+// this header. A function that fails passes its `onError` a message that names
+// the cause and the place.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef AMP_C_MODEL_H
+#define AMP_C_MODEL_H
+
+#include "amp/Runtime/Runtime.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Bytes that belong to someone else. They need not end in a zero.
+typedef struct AmpString {
+  const char *data;
+  size_t size;
+} AmpString;
+
+/// Receives a string that is valid only meanwhile. `function` may be null.
+typedef struct AmpStringHandler {
+  void (*function)(AmpString string, void *userData);
+  void *userData;
+} AmpStringHandler;
+
+/// Signless integers count as signed, `index` as I64, and a BOOL takes a byte.
+typedef enum AmpElementType {
+  AMP_ELEMENT_F64 = 0,
+  AMP_ELEMENT_F32 = 1,
+  AMP_ELEMENT_BF16 = 2,
+  AMP_ELEMENT_F16 = 3,
+  AMP_ELEMENT_I64 = 4,
+  AMP_ELEMENT_I32 = 5,
+  AMP_ELEMENT_I16 = 6,
+  AMP_ELEMENT_I8 = 7,
+  AMP_ELEMENT_U8 = 8,
+  AMP_ELEMENT_BOOL = 9,
+} AmpElementType;
+
+/// In a signature, a size of -1 is one that each call chooses.
+typedef struct AmpTensorType {
+  AmpElementType elementType;
+  size_t rank;
+  const int64_t *sizes;
+} AmpTensorType;
+
+/// Dense, row-major data, aligned to its elements. It is never written.
+typedef struct AmpArgument {
+  AmpTensorType type;
+  const void *data;
+  /// For a frozen argument, a number other than 0 promises that the contents
+  /// are the same as long as `data` and the number are. With 0, each call
+  /// compares the contents with those that it prepared.
+  uint64_t version;
+} AmpArgument;
+
+typedef struct AmpCompileOptions {
+  /// auto, bf16, f16, or f32 for "as written".
+  AmpString type;
+  /// If empty: `main`, or else the only public function.
+  AmpString entry;
+  /// Whether to fold batch norm into convolutions.
+  bool fold;
+  /// Receives warnings and the runtime's notices, on any thread, for as long as
+  /// the model lives. Without a function, they go to standard error.
+  AmpStringHandler onNotice;
+} AmpCompileOptions;
+
+typedef struct AmpModel AmpModel;
+
+/// A dense, row-major tensor that owns its data and may outlive its model.
+typedef struct AmpResult AmpResult;
+
+/// Compiles IR in text or bytecode, which messages call `name`. Returns null on
+/// failure.
+AmpModel *ampModelCompile(AmpString source, AmpString name,
+                          const AmpCompileOptions *options,
+                          AmpStringHandler onError);
+
+/// No call may be running. Null is ignored.
+void ampModelDestroy(AmpModel *model);
+
+size_t ampModelGetNumArguments(const AmpModel *model);
+size_t ampModelGetNumResults(const AmpModel *model);
+
+/// `index` must be in range. The sizes live as long as the model.
+AmpTensorType ampModelGetArgumentType(const AmpModel *model, size_t index);
+
+/// Whether the argument is marked `amp.frozen`. `index` must be in range.
+bool ampModelIsFrozen(const AmpModel *model, size_t index);
+
+/// "bf16", "f16" or "f32": what the option `type` came to.
+AmpString ampModelGetTypeName(const AmpModel *model);
+
+/// The IR after `--amp-to-onednn`, with large constants elided.
+AmpString ampModelGetOneDnnIR(const AmpModel *model);
+
+int64_t ampModelCount(const AmpModel *model, AmpCounter counter);
+
+/// Checks the arguments and calls the function. On success, stores
+/// `ampModelGetNumResults` results, each to be destroyed. `profile`, if not
+/// null, receives each op's time. Threads may call this at the same time.
+bool ampModelRun(AmpModel *model, const AmpArgument *arguments,
+                 size_t numArguments, AmpResult **results,
+                 AmpProfileHandler profile, void *profileData,
+                 AmpStringHandler onError);
+
+/// The sizes live as long as the result.
+AmpTensorType ampResultGetType(const AmpResult *result);
+
+void *ampResultGetData(const AmpResult *result);
+
+/// May be called from any thread. Null is ignored.
+void ampResultDestroy(AmpResult *result);
+
+/// Parses and verifies IR, which messages call `name`, and on success passes it
+/// to `onBytecode` in one piece.
+bool ampConvertToBytecode(AmpString source, AmpString name,
+                          AmpStringHandler onBytecode,
+                          AmpStringHandler onError);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // AMP_C_MODEL_H

@@ -1,0 +1,185 @@
+//===- Model.cpp - C interface to the compiler ----------------------------===//
+
+#include "amp-c/Model.h"
+#include "Engine/Model.h"
+#include "amp/Pipelines/Pipelines.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+static_assert(static_cast<int>(ElementType::F64) == AMP_ELEMENT_F64 &&
+                  static_cast<int>(ElementType::I64) == AMP_ELEMENT_I64 &&
+                  static_cast<int>(ElementType::Bool) == AMP_ELEMENT_BOOL,
+              "the two enumerations must have one order");
+
+static Model *unwrap(AmpModel *model) {
+  return reinterpret_cast<Model *>(model);
+}
+
+static const Model *unwrap(const AmpModel *model) {
+  return reinterpret_cast<const Model *>(model);
+}
+
+struct AmpResult {
+  Array array;
+};
+
+static StringRef unwrap(AmpString string) { return {string.data, string.size}; }
+
+static AmpString wrap(StringRef string) {
+  return {string.data(), string.size()};
+}
+
+static AmpTensorType wrap(const ArrayType &type) {
+  return {static_cast<AmpElementType>(type.elementType), type.shape.size(),
+          type.shape.data()};
+}
+
+static void send(AmpStringHandler handler, StringRef string) {
+  if (handler.function)
+    handler.function(wrap(string), handler.userData);
+}
+
+/// A copy that ends in a zero, as the parser needs, and that is aligned for any
+/// blob in bytecode. Null if there is no memory.
+static std::unique_ptr<llvm::MemoryBuffer>
+copySource(AmpString source, AmpString name, AmpStringHandler onError) {
+  std::unique_ptr<llvm::WritableMemoryBuffer> buffer =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+          source.size, unwrap(name), llvm::Align(4096));
+  if (buffer)
+    llvm::copy(unwrap(source), buffer->getBufferStart());
+  else
+    send(onError, ("out of memory while reading " + unwrap(name)).str());
+  return buffer;
+}
+
+AmpModel *ampModelCompile(AmpString source, AmpString name,
+                          const AmpCompileOptions *options,
+                          AmpStringHandler onError) {
+  CompileOptions converted;
+  converted.type = unwrap(options->type).str();
+  converted.entry = unwrap(options->entry).str();
+  converted.fold = options->fold;
+  if (options->onNotice.function)
+    converted.onNotice = [handler = options->onNotice](StringRef notice) {
+      send(handler, notice);
+    };
+
+  std::unique_ptr<llvm::MemoryBuffer> buffer =
+      copySource(source, name, onError);
+  if (!buffer)
+    return nullptr;
+  llvm::Expected<std::unique_ptr<Model>> model =
+      Model::compile(std::move(buffer), std::move(converted));
+  if (model)
+    return reinterpret_cast<AmpModel *>(model->release());
+  send(onError, llvm::toString(model.takeError()));
+  return nullptr;
+}
+
+void ampModelDestroy(AmpModel *model) { delete unwrap(model); }
+
+size_t ampModelGetNumArguments(const AmpModel *model) {
+  return unwrap(model)->getArgumentTypes().size();
+}
+
+size_t ampModelGetNumResults(const AmpModel *model) {
+  return unwrap(model)->getResultTypes().size();
+}
+
+AmpTensorType ampModelGetArgumentType(const AmpModel *model, size_t index) {
+  return wrap(unwrap(model)->getArgumentTypes()[index]);
+}
+
+bool ampModelIsFrozen(const AmpModel *model, size_t index) {
+  return unwrap(model)->isFrozen(index);
+}
+
+AmpString ampModelGetTypeName(const AmpModel *model) {
+  return wrap(unwrap(model)->getTypeName());
+}
+
+AmpString ampModelGetOneDnnIR(const AmpModel *model) {
+  return wrap(unwrap(model)->getOneDnnIR());
+}
+
+int64_t ampModelCount(const AmpModel *model, AmpCounter counter) {
+  return unwrap(model)->getCounter(counter);
+}
+
+static Array unwrap(const AmpArgument &argument) {
+  Array array;
+  array.type.elementType = static_cast<ElementType>(argument.type.elementType);
+  array.type.shape.assign(argument.type.sizes,
+                          argument.type.sizes + argument.type.rank);
+  array.data = const_cast<void *>(argument.data);
+  if (argument.version != 0)
+    array.version = argument.version;
+  return array;
+}
+
+bool ampModelRun(AmpModel *model, const AmpArgument *arguments,
+                 size_t numArguments, AmpResult **results,
+                 AmpProfileHandler profile, void *profileData,
+                 AmpStringHandler onError) {
+  SmallVector<Array> arrays;
+  for (const AmpArgument &argument : ArrayRef(arguments, numArguments))
+    arrays.push_back(unwrap(argument));
+
+  auto forward = [&](const AmpProfileEvent &event) {
+    profile(&event, profileData);
+  };
+  llvm::Expected<SmallVector<Array>> outcome = unwrap(model)->run(
+      arrays, profile ? Model::ProfileHandler(forward) : nullptr);
+  if (!outcome) {
+    send(onError, llvm::toString(outcome.takeError()));
+    return false;
+  }
+  for (auto [index, array] : llvm::enumerate(*outcome))
+    results[index] = new AmpResult{std::move(array)};
+  return true;
+}
+
+AmpTensorType ampResultGetType(const AmpResult *result) {
+  return wrap(result->array.type);
+}
+
+void *ampResultGetData(const AmpResult *result) { return result->array.data; }
+
+void ampResultDestroy(AmpResult *result) { delete result; }
+
+bool ampConvertToBytecode(AmpString source, AmpString name,
+                          AmpStringHandler onBytecode,
+                          AmpStringHandler onError) {
+  std::unique_ptr<llvm::MemoryBuffer> buffer =
+      copySource(source, name, onError);
+  if (!buffer)
+    return false;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  std::string messages;
+  llvm::raw_string_ostream messageStream(messages);
+  SourceMgrDiagnosticHandler diagnostics(sources, &context, messageStream);
+
+  std::string bytecode;
+  llvm::raw_string_ostream bytecodeStream(bytecode);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module || failed(writeBytecodeToFile(*module, bytecodeStream))) {
+    send(onError, StringRef(messages).rtrim());
+    return false;
+  }
+  send(onBytecode, bytecode);
+  return true;
+}

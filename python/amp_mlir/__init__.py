@@ -1,0 +1,16 @@
+"""Automatic mixed precision for MLIR: compile a function for this CPU, and call it."""
+
+import importlib
+from types import ModuleType
+
+from ._model import Model, ProfileEvent, compile
+from ._native import Error
+
+__all__ = ["Error", "Model", "ProfileEvent", "compile"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # PyTorch is optional and slow to import, so its front end loads on first use.
+    if name == "torch":
+        return importlib.import_module(".torch", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,136 @@
+"""Checks arguments, and converts arrays to and from what compiled code takes.
+
+NumPy has no bfloat16, so such data crosses as its bits, in arrays of uint16.
+"""
+
+import itertools
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_DYNAMIC = -1
+_NO_VERSION = 0
+_versions = itertools.count(_NO_VERSION + 1)
+
+
+class _Snapshot(NamedTuple):
+    """An array that cannot change. To hold it keeps its address from being reused."""
+
+    array: Array
+    interface: dict[str, Any]
+    dense: Array
+    version: int
+
+
+class Parameter:
+    """One place in a function's signature."""
+
+    def __init__(self, index: int, dtype: str, shape: list[int], frozen: bool) -> None:
+        self._index = index
+        self._dtype_name = dtype
+        self._is_bfloat16 = dtype == "bfloat16"
+        self._dtype = np.dtype(np.uint16 if self._is_bfloat16 else dtype)
+        self._shape = tuple(shape)
+        self._frozen = frozen
+        self._snapshot: _Snapshot | None = None
+
+    def __str__(self) -> str:
+        return f"{self._dtype_name}{_format_shape(self._shape)}"
+
+    def accept(self, value: Any) -> tuple[Array, int]:
+        """A dense array that holds `value`, and its version if it cannot change."""
+        array = self._to_array(value)
+        if array.shape != self._shape and not _fits(array.shape, self._shape):
+            raise ValueError(
+                f"argument {self._index} must have the shape {_format_shape(self._shape)}, "
+                f"not {_format_shape(array.shape)}"
+            )
+        if not self._frozen or not _is_immutable(array):
+            self._snapshot = None
+            return self._to_dense(array), _NO_VERSION
+        snapshot, interface = self._snapshot, array.__array_interface__
+        if snapshot is None or snapshot.interface != interface:
+            snapshot = _Snapshot(array, interface, self._to_dense(array), next(_versions))
+            self._snapshot = snapshot
+        return snapshot.dense, snapshot.version
+
+    def _to_array(self, value: Any) -> Array:
+        if type(value) is np.ndarray and value.dtype == self._dtype and not self._is_bfloat16:
+            return value
+        torch = sys.modules.get("torch")
+        if torch is not None and isinstance(value, torch.Tensor):
+            if value.device.type != "cpu" or value.layout != torch.strided:
+                raise TypeError(f"argument {self._index} must be a dense tensor on the CPU")
+            self._check_dtype(str(value.dtype).removeprefix("torch."))
+            tensor = value.detach().resolve_neg()
+            bits = tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor
+            return np.asarray(bits.numpy())
+        try:
+            array = np.asarray(value)
+            if not hasattr(value, "dtype") and isinstance(value, int | float | list | tuple):
+                # Python's numbers have no width of their own, so they take the signature's.
+                dtype = np.dtype(np.float32) if self._is_bfloat16 else self._dtype
+                if np.can_cast(array.dtype, int if dtype.kind == "u" else dtype, "same_kind"):
+                    array = np.asarray(value, dtype)
+        except (OverflowError, ValueError) as error:
+            raise ValueError(f"argument {self._index} is not a valid {self}: {error}") from None
+        self._check_dtype(type(value).__name__ if array.dtype.kind in "OSU" else array.dtype.name)
+        return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
+
+    def _check_dtype(self, name: str) -> None:
+        accepted = ("bfloat16", "float32") if self._is_bfloat16 else (self._dtype_name,)
+        if name not in accepted:
+            raise TypeError(f"argument {self._index} must be {' or '.join(accepted)}, not {name}")
+
+    def _to_dense(self, array: Array) -> Array:
+        if self._is_bfloat16 and array.dtype.kind == "f":
+            return _round_to_bfloat16(array)
+        if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
+            return array
+        return np.array(array, self._dtype, order="C")
+
+
+def from_result(array: Array) -> Array:
+    """The array itself, except that bfloat16 is widened to float32, which is exact."""
+    if array.dtype != np.uint16:
+        return array
+    wide = array.astype(np.uint32)
+    wide <<= 16
+    return wide.view(np.float32)
+
+
+def _round_to_bfloat16(array: Array) -> Array:
+    """Rounds to nearest, and ties to even."""
+    flat = array.astype(np.float32, copy=False).ravel()
+    bits = flat.view(np.uint32)
+    rounded = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
+    rounded[np.isnan(flat)] = 0x7FC0
+    return rounded.astype(np.uint16).reshape(array.shape)
+
+
+def _is_immutable(owner: object) -> bool:
+    """Whether an array is read-only, and so is all that lends it its memory."""
+    while isinstance(owner, np.ndarray | memoryview):
+        if isinstance(owner, memoryview):
+            owner = owner.obj
+        elif owner.flags.writeable:
+            return False
+        elif owner.flags.owndata:
+            return True
+        else:
+            owner = owner.base
+    return isinstance(owner, bytes)
+
+
+def _fits(shape: tuple[int, ...], declared: tuple[int, ...]) -> bool:
+    return len(shape) == len(declared) and all(
+        expected in (size, _DYNAMIC) for size, expected in zip(shape, declared, strict=True)
+    )
+
+
+def _format_shape(shape: tuple[int, ...]) -> str:
+    return f"[{', '.join('?' if size == _DYNAMIC else str(size) for size in shape)}]"

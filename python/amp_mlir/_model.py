@@ -1,0 +1,117 @@
+"""Compiles IR, and calls the result."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import _native
+from ._arrays import Array, Parameter, from_result
+
+_logger = logging.getLogger("amp_mlir")
+
+
+class ProfileEvent(NamedTuple):
+    """One executed op."""
+
+    op: str
+    """What ran, with its post-ops: `convolution+sum+relu`."""
+    location: str
+    types: str
+    """The types of its operands and its result: `bf16,bf16->f32`."""
+    shape: str
+    """The sizes of its result: `1x64x56x56`. May be empty."""
+    kernel: str
+    """The kernel that really ran: oneDNN's name for it, or `generated`."""
+    seconds: float
+    flops: float
+    """Floating-point operations, or 0 where they were not counted."""
+
+
+class Model:
+    """A function that `compile` has made. Threads may call it at the same time."""
+
+    def __init__(self, native: _native.Model) -> None:
+        self._native = native
+        self._parameters = [
+            Parameter(index, *description) for index, description in enumerate(native.parameters())
+        ]
+        self._log_notices()
+
+    def __call__(self, *arrays: Any) -> Any:
+        """Returns a NumPy array, or a tuple of them unless there is exactly one result."""
+        results = tuple(map(from_result, self._run(arrays, profile=False)[0]))
+        return results[0] if len(results) == 1 else results
+
+    def profile(self, *arrays: Any) -> list[ProfileEvent]:
+        """Calls the function and times each op. A first call also does one-time work."""
+        return [ProfileEvent(*row) for row in self._run(arrays, profile=True)[1]]
+
+    @property
+    def type(self) -> str:
+        """`bf16`, `f16` or `f32`: what the option `type` came to."""
+        return self._native.type()
+
+    @property
+    def ir(self) -> str:
+        """The IR at the level of oneDNN's primitives, with large constants elided."""
+        return self._native.ir()
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """Running totals of the work that a steady-state call does not do."""
+        return self._native.counters()
+
+    def __repr__(self) -> str:
+        return f"<amp_mlir.Model({', '.join(map(str, self._parameters))}) in {self.type}>"
+
+    def _run(self, arrays: tuple[Any, ...], profile: bool) -> tuple[list[Array], list[list[Any]]]:
+        if len(arrays) != len(self._parameters):
+            count = len(self._parameters)
+            raise TypeError(
+                f"the function takes {count} argument{'' if count == 1 else 's'} "
+                f"({', '.join(map(str, self._parameters))}), not {len(arrays)}"
+            )
+        arguments = list(map(Parameter.accept, self._parameters, arrays))
+        try:
+            return self._native.run(arguments, profile)
+        finally:
+            self._log_notices()
+
+    def _log_notices(self) -> None:
+        for notice in self._native.take_notices():
+            _logger.warning("%s", notice)
+
+
+def compile(
+    path_or_text: str | bytes | os.PathLike[str],
+    type: str = "auto",
+    entry: str | None = None,
+    fold: bool = True,
+) -> Model:
+    """Compiles a function for this CPU.
+
+    Args:
+        path_or_text: A file of MLIR, in text or bytecode, or the IR itself.
+        type: `bf16`, `f16`, `f32` for "as written", or `auto` for the best native type.
+        entry: The function's name. By default `main`, or else the only public function.
+        fold: Whether to fold batch norm into convolutions.
+
+    Raises `Error` if the IR cannot be compiled, and `OSError` if the file cannot be read.
+    """
+    if not isinstance(type, str):
+        raise TypeError(f"type must be 'auto', 'bf16', 'f16' or 'f32', not {type!r}")
+    if not isinstance(entry, str | None):
+        raise TypeError(f"entry must be a function's name, not {entry!r}")
+    return Model(_native.Model(*_read(path_or_text), type, entry or "", bool(fold)))
+
+
+def _read(source: object) -> tuple[bytes, bytes]:
+    """The IR, and the name by which messages refer to it."""
+    if isinstance(source, bytes):
+        return source, b"<bytes>"
+    if isinstance(source, str) and ("{" in source or "\n" in source) and not os.path.exists(source):
+        return source.encode(), b"<string>"
+    if isinstance(source, str | os.PathLike):
+        return Path(source).read_bytes(), os.fsencode(source)
+    raise TypeError(f"expected a path or IR, not {source.__class__.__name__}")

@@ -1,0 +1,213 @@
+"""Types, values, and a builder that emits one MLIR function as text."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+
+Number = bool | int | float
+Shape = tuple[int, ...]
+
+_ELEMENT_TYPES = {
+    torch.float64: "f64",
+    torch.float32: "f32",
+    torch.bfloat16: "bf16",
+    torch.float16: "f16",
+    torch.int64: "i64",
+    torch.int32: "i32",
+    torch.int16: "i16",
+    torch.int8: "i8",
+    torch.uint8: "ui8",
+    torch.bool: "i1",
+}
+
+# A blob starts with its alignment, as a little-endian 32-bit number. Bytecode loads
+# only from a buffer with that alignment, so ask for no more than any element needs.
+_BLOB_HEADER = (8).to_bytes(4, "little").hex()
+
+
+class UnsupportedError(Exception):
+    """Says why something has no translation. The graph's walker adds where it is."""
+
+
+def element_type(dtype: torch.dtype) -> str:
+    if dtype not in _ELEMENT_TYPES:
+        raise UnsupportedError(f"tensors of {dtype} are not supported")
+    return _ELEMENT_TYPES[dtype]
+
+
+@dataclass(frozen=True)
+class TensorType:
+    shape: Shape
+    dtype: torch.dtype
+
+    @staticmethod
+    def of(tensor: torch.Tensor) -> "TensorType":
+        if tensor.layout != torch.strided:
+            raise UnsupportedError(f"tensors with the layout {tensor.layout} are not supported")
+        if not all(isinstance(size, int) for size in tensor.shape):
+            raise UnsupportedError("the shape of its result is not static")
+        element_type(tensor.dtype)
+        return TensorType(tuple(tensor.shape), tensor.dtype)
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    def with_shape(self, shape: Iterable[int]) -> "TensorType":
+        return TensorType(tuple(shape), self.dtype)
+
+    def with_dtype(self, dtype: torch.dtype) -> "TensorType":
+        return TensorType(self.shape, dtype)
+
+    def __str__(self) -> str:
+        return f"tensor<{'x'.join([*map(str, self.shape), element_type(self.dtype)])}>"
+
+
+@dataclass(frozen=True)
+class Value:
+    """An SSA value of tensor type. It prints as its name."""
+
+    name: str
+    type: TensorType
+
+    @property
+    def shape(self) -> Shape:
+        return self.type.shape
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.type.dtype
+
+    @property
+    def rank(self) -> int:
+        return self.type.rank
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def join(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def typed(*values: Value) -> str:
+    """An operand list with its types: `%a, %b : A, B`."""
+    return f"{join(values)} : {join(value.type for value in values)}"
+
+
+def quote(text: str) -> str:
+    """A string literal. Whatever `text` holds, it cannot end the literal."""
+    escaped = re.sub(
+        rb'[^ -~]|["\\]',
+        lambda match: b"\\%02X" % match[0][0],
+        text.encode(errors="backslashreplace"),
+    )
+    return f'"{escaped.decode()}"'
+
+
+def literal(number: Number, dtype: torch.dtype) -> str:
+    """`number`, converted to `dtype` as PyTorch would, without its type."""
+    if dtype == torch.bool:
+        return "true" if number else "false"
+    if not dtype.is_floating_point:
+        return str(torch.tensor(int(number)).to(dtype).item())
+    rounded = torch.tensor(float(number), dtype=torch.float64).to(dtype)
+    if math.isfinite(rounded.item()):
+        return f"{rounded.item():.{16 if dtype == torch.float64 else 8}e}"
+    return f"0x{bytes(_raw_bytes(rounded))[::-1].hex().upper()}"
+
+
+def _raw_bytes(tensor: torch.Tensor) -> memoryview:
+    dense = tensor.detach().cpu().resolve_neg().contiguous()
+    # A dimension of size 1 counts as contiguous with any stride, which `view` refuses.
+    return dense.as_strided([dense.numel()], [1]).view(torch.uint8).numpy().data
+
+
+class Builder:
+    """Builds `@main`, op by op. Each op gets the location that is current."""
+
+    def __init__(self) -> None:
+        self._location = "loc(unknown)"
+        self._numbers = itertools.count()
+        self._depth = 1
+        self._arguments: list[str] = []
+        self._results: Sequence[Value] = ()
+        self._lines: list[str] = []
+        self._blobs: dict[str, torch.Tensor] = {}
+
+    def locate(self, name: str) -> None:
+        self._location = f"loc({quote(name)})"
+
+    def new_name(self) -> str:
+        return f"%v{next(self._numbers)}"
+
+    def argument(self, type: TensorType) -> Value:
+        value = Value(f"%arg{len(self._arguments)}", type)
+        self._arguments.append(f"{value}: {type} {self._location}")
+        return value
+
+    def statement(self, text: str) -> None:
+        """Emits an op that has no result."""
+        self._write(f"{text} {self._location}")
+
+    def define(self, text: str) -> str:
+        """Emits an op that has one result, and returns that result's name."""
+        name = self.new_name()
+        self.statement(f"{name} = {text}")
+        return name
+
+    def tensor(self, text: str, type: TensorType) -> Value:
+        """Emits an op whose syntax is `text` and then the type of its result."""
+        return Value(self.define(f"{text} {type}"), type)
+
+    @contextmanager
+    def region(self, before: str, arguments: Sequence[str], after: str) -> Iterator[None]:
+        """Emits an op around a block, which receives what is emitted meanwhile."""
+        self._write(f"{before} {{")
+        self._write(f"^bb0({join(arguments)}):")
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self.statement(f"}} {after}")
+
+    def empty(self, type: TensorType) -> Value:
+        return self.tensor("tensor.empty() :", type)
+
+    def constant(self, tensor: torch.Tensor, name: str) -> Value:
+        type = TensorType.of(tensor)
+        if tensor.is_meta:
+            raise UnsupportedError("it is on the meta device, so it has no data")
+        if tensor.numel() == 0:
+            return self.empty(type)
+        if tensor.dtype == torch.bool:
+            # MLIR does not fix the layout of a blob of i1.
+            return self.tensor(f"arith.constant dense<{json.dumps(tensor.tolist())}> :", type)
+        key = f"w{len(self._blobs)}_{re.sub(r'[^A-Za-z0-9_.]', '_', name)}"
+        self._blobs[key] = tensor
+        return self.tensor(f"arith.constant dense_resource<{key}> :", type)
+
+    def finish(self, results: Sequence[Value]) -> None:
+        self._results = results
+        self.statement(f"return {typed(*results)}" if results else "return")
+
+    def serialize(self) -> Iterator[bytes]:
+        """The module's text, in pieces, so that only one weight is in hex at a time."""
+        results = join(value.type for value in self._results)
+        header = f"func.func @main({join(self._arguments)}) -> ({results}) {{"
+        yield "\n".join([header, *self._lines, "}\n"]).encode()
+        if not self._blobs:
+            return
+        yield b"\n{-#\n  dialect_resources: {\n    builtin: {"
+        for index, (key, tensor) in enumerate(self._blobs.items()):
+            data = _raw_bytes(tensor).hex()
+            yield f'{"," if index else ""}\n      {key}: "0x{_BLOB_HEADER}{data}"'.encode()
+        yield b"\n    }\n  }\n#-}\n"
+
+    def _write(self, line: str) -> None:
+        self._lines.append("  " * self._depth + line)

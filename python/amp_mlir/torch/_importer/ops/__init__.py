@@ -1,0 +1,13 @@
+"""The translations, a file for each family of ops. Importing a file registers its ops."""
+
+from . import (  # noqa: F401
+    attention,
+    contraction,
+    creation,
+    elementwise,
+    movement,
+    normalization,
+    pooling,
+    reduction,
+    training,
+)

@@ -1,0 +1,120 @@
+"""Max, average and adaptive pooling."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+
+from .. import dnn
+from ..dnn import Window, per_axis
+from ..ir import Builder, Shape, TensorType, Value
+from ..linalg import convert, pointwise
+from ..registry import aten, translates
+from .movement import concatenate, pad, reshape, slice_axis
+from .reduction import average, extreme
+
+
+def _batched(b: Builder, x: Value, axes: int) -> Value:
+    return x if x.rank == axes + 2 else reshape(b, x, (1, *x.shape))
+
+
+def _windows(x: Value, out: TensorType, *parameters: Sequence[int]) -> list[Window]:
+    """The windows that give `out`. Ceil mode shows as more padding at the end."""
+    axes = x.rank - 2
+    windows = []
+    for length, positions, size, stride, dilation, padding in zip(
+        x.shape[2:], out.shape[-axes:], *(per_axis(each, axes) for each in parameters), strict=True
+    ):
+        window = Window(size, stride, dilation, padding)
+        overhang = (positions - 1) * stride + window.span - padding - length
+        windows.append(dataclasses.replace(window, pad_end=max(padding, overhang)))
+    return windows
+
+
+def _max_pool(
+    axes: int,
+    b: Builder,
+    out: list[TensorType],
+    x: Value,
+    size: list[int],
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    ceil_mode: bool,
+) -> list[Value | None]:
+    x = _batched(b, x, axes)
+    windows = _windows(x, out[0], size, stride or size, dilation, padding)
+    return [reshape(b, dnn.pool(b, "max", x, windows), out[0].shape), None]
+
+
+def _average_pool(
+    axes: int,
+    b: Builder,
+    out: TensorType,
+    x: Value,
+    size: list[int],
+    stride: list[int],
+    padding: list[int],
+    ceil_mode: bool,
+    count_padding: bool,
+    divisor: int | None,
+) -> Value:
+    x = _batched(b, x, axes)
+    windows = _windows(x, out, size, stride or size, [1], padding)
+    overhangs = any(window.pad_end > window.pad_begin for window in windows)
+    if divisor or (count_padding and not overhangs):
+        pooled = dnn.pool(b, "average", x, windows)
+    else:
+        if count_padding:
+            # The padding counts and the overhang does not, so the padding becomes data.
+            pads = [0, 0, *per_axis(padding, axes)]
+            x = pad(b, x, pads, pads, 0)
+            windows = _windows(x, out, size, stride or size, [1], [0])
+        pooled = dnn.pool(b, "average_exclude_padding", x, windows)
+    if divisor:
+        scale = math.prod(window.size for window in windows) / divisor
+        pooled = pointwise(b, pooled.type, [pooled], lambda element: element * scale)
+    return reshape(b, pooled, out.shape)
+
+
+def _adaptive_ranges(length: int, count: int) -> list[range]:
+    return [range(i * length // count, -(-(i + 1) * length // count)) for i in range(count)]
+
+
+def _sliding_window(ranges: Sequence[range]) -> Window | None:
+    """The window whose positions are `ranges`, if they are that regular."""
+    size, stride = len(ranges[0]), ranges[1].start if len(ranges) > 1 else 1
+    regular = all(each == range(i * stride, i * stride + size) for i, each in enumerate(ranges))
+    return Window(size, stride) if regular and stride > 0 else None
+
+
+def _adaptive_pool(kind: str, b: Builder, out: TensorType, x: Value, sizes: Shape) -> Value:
+    x = _batched(b, x, len(sizes))
+    ranges = list(map(_adaptive_ranges, x.shape[2:], sizes))
+    windows = [window for window in map(_sliding_window, ranges) if window]
+    if len(windows) == len(sizes):
+        return reshape(b, dnn.pool(b, kind, x, windows), out.shape)
+    for axis, spans in enumerate(ranges, 2):
+        parts = [slice_axis(b, x, axis, span.start, len(span)) for span in spans]
+        if kind == "max":
+            x = concatenate(b, [extreme(b, part, axis, largest=True) for part in parts], axis)
+        else:
+            x = concatenate(b, [average(b, part, axis, x.dtype) for part in parts], axis)
+    return reshape(b, convert(b, x, out.dtype), out.shape)
+
+
+@translates(aten._adaptive_avg_pool2d, aten._adaptive_avg_pool3d)
+def adaptive_average_pool(b: Builder, out: TensorType, x: Value, sizes: Shape) -> Value:
+    return _adaptive_pool("average", b, out, x, sizes)
+
+
+@translates(aten.adaptive_max_pool2d, aten.adaptive_max_pool3d)
+def adaptive_max_pool(
+    b: Builder, out: list[TensorType], x: Value, sizes: Shape
+) -> list[Value | None]:
+    return [_adaptive_pool("max", b, out[0], x, sizes), None]
+
+
+for _axes in (2, 3):
+    translates(getattr(aten, f"max_pool{_axes}d_with_indices"))(functools.partial(_max_pool, _axes))
+    translates(getattr(aten, f"avg_pool{_axes}d"))(functools.partial(_average_pool, _axes))

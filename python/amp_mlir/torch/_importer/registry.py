@@ -1,0 +1,47 @@
+"""The table of translations, keyed by ATen overload."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+from torch._ops import OpOverload, OpOverloadPacket
+
+from .ir import UnsupportedError, Value
+
+aten = torch.ops.aten
+
+# An op with several results gives None for each one that it cannot compute.
+Results = Value | Sequence[Value | None] | None
+
+# Takes the builder, the result's type (a list of them if there are several) and the op's
+# arguments, with defaults filled in and tensors as values. Arguments that only describe
+# the result, such as `dtype` and `memory_format`, are left out.
+Translation = Callable[..., Results]
+
+_Function = TypeVar("_Function", bound=Translation)
+
+TRANSLATIONS: dict[OpOverload, Translation] = {}
+
+
+def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
+    """Registers a translation. A packet, such as `aten.relu`, means its default overload.
+
+    An op with a translation is kept whole. PyTorch decomposes the others where it can.
+    """
+
+    def register(function: _Function) -> _Function:
+        for op in ops:
+            overload = op.default if isinstance(op, OpOverloadPacket) else op
+            assert overload not in TRANSLATIONS, f"{overload} has two translations"
+            TRANSLATIONS[overload] = function
+        return function
+
+    return register
+
+
+def refuse(reason: str, *ops: OpOverload | OpOverloadPacket) -> None:
+    """Gives ops a more helpful error than that they have no translation."""
+
+    @translates(*ops)
+    def fail(*args: Any, **kwargs: Any) -> None:
+        raise UnsupportedError(reason)
