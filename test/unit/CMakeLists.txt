@@ -2,3 +2,4 @@ find_package(GTest REQUIRED)
 
 add_subdirectory(Runtime)
 add_subdirectory(Precision)
+add_subdirectory(Support)
