@@ -1,23 +1,44 @@
 # ruff: noqa: F821
-"""Configuration of the lit suite. lit supplies `config`."""
+"""Configuration of the lit suite. lit supplies `config` and `lit_config`."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import lit.formats
 
+source_dir = Path(__file__).parent
 binary_dir = Path(config.amp_binary_dir)
 
 config.name = "amp"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs", "python", "unit"]
-config.test_source_root = str(Path(__file__).parent)
+config.test_source_root = str(source_dir)
 config.test_exec_root = str(binary_dir / "test")
 config.substitutions.append(("%python", config.python))
 
 tool_dirs = [binary_dir / "bin", Path(config.filecheck).parent, config.llvm_tools_dir]
 config.environment["PATH"] = os.pathsep.join([*map(str, tool_dirs), os.environ["PATH"]])
-for name in ("HOME", "ONEDNN_MAX_CPU_ISA", "AMP_FORCE_NARROW"):
+for name in (
+    "AMP_FORCE_NARROW",
+    "DNNL_MAX_CPU_ISA",
+    "HOME",
+    "OMP_NUM_THREADS",
+    "ONEDNN_MAX_CPU_ISA",
+    "PYTHONNOUSERSITE",
+):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+
+# The probe is a process of its own, so that oneDNN sees the tests' environment.
+probe = subprocess.run(
+    [config.python, source_dir / "lit_features.py", config.amp_runtime],
+    env=config.environment,
+    capture_output=True,
+    text=True,
+    check=False,
+)
+if probe.returncode != 0:
+    lit_config.fatal(f"cannot ask the runtime about this CPU:\n{probe.stderr}")
+config.available_features.update(probe.stdout.split())
