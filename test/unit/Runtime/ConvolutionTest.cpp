@@ -26,7 +26,14 @@ protected:
     AmpTensor given = isPacked ? pack(weights) : *weights.view();
     ampConvolution(here, &params, source.view(), &given,
                    bias ? bias->view() : nullptr, result.view());
-    ASSERT_TRUE(ranWell());
+    ASSERT_EQ(ampCallStatus(call), AMP_STATUS_OK) << ampCallMessage(call);
+    if (!ranWell()) {
+      // oneDNN's one gap: some depthwise shapes with a sum after an activation.
+      EXPECT_EQ(params.groups, source.sizes[1]);
+      EXPECT_NE(events[0].op.find("+sum", events[0].op.find('+') + 1),
+                std::string::npos);
+      EXPECT_TRUE(hasNotice("reference code for a " + events[0].op));
+    }
 
     int64_t inputs = weights.sizes[1];
     Sizes weightIndex = weights.sizes;
@@ -101,6 +108,7 @@ TEST_F(ConvolutionTest, TypicalLayersRunInTheTypeAskedFor) {
       Tensor bias(dice, AMP_F32, {layer.outputs});
       check(params, source, weights, &bias, type, Storage::ChannelsLast, true);
       ASSERT_EQ(events.size(), 1U);
+      EXPECT_TRUE(ranWell());
       EXPECT_EQ(events[0].op, "convolution+sum+relu");
       EXPECT_EQ(events[0].kernel.find("(f32)") == std::string::npos,
                 runsNarrow(type))

@@ -62,6 +62,13 @@ testing::AssertionResult RuntimeTest::ranWell() const {
   return testing::AssertionSuccess();
 }
 
+bool RuntimeTest::hasNotice(const std::string &part) const {
+  return std::any_of(notices.begin(), notices.end(),
+                     [&](const std::string &notice) {
+                       return notice.find(part) != std::string::npos;
+                     });
+}
+
 testing::AssertionResult
 matches(const Tensor &actual,
         const std::function<Exact(const Sizes &)> &expected) {

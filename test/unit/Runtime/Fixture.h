@@ -42,6 +42,7 @@ protected:
 
   /// Whether the call is sound, and no op of it ran reference code.
   testing::AssertionResult ranWell() const;
+  bool hasNotice(const std::string &part) const;
 
   /// Other cases can be tried with --gtest_random_seed.
   Dice dice;
