@@ -1,4 +1,3 @@
-# ruff: noqa: F821
 """Configuration of the lit suite. lit supplies `config` and `lit_config`."""
 
 import os
