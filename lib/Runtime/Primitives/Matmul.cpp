@@ -5,7 +5,7 @@
 using namespace mlir::amp::runtime;
 
 /// With up to this many rows, reading the weights bounds the time of a product.
-constexpr int64_t maxBandwidthBoundRows = 8;
+constexpr int64_t maxBandwidthBoundRows = 32;
 
 static void requireMatmulSizes(const Layout &source, const Layout &weights,
                                const Layout &destination) {

@@ -110,9 +110,13 @@ TEST_F(MatmulTest, PackedWeightsAreACopyThatServesManyLayouts) {
     for (AmpFloatType type : {AMP_BF16, AMP_F32, AMP_F16})
       for (const Sizes &sizes : {Sizes{1, 40}, Sizes{33, 40}, Sizes{2, 3, 40},
                                  Sizes{2, 2, 2, 40}, Sizes{2, 2, 2, 2, 40}}) {
-        // Batches that cannot be flattened give each rank its own layout.
-        Tensor source(dice, type, sizes, Storage::Transposed);
-        check({}, source, weights, packed, nullptr, AMP_F32, Storage::Sliced);
+        // A slice cannot be flattened, so each rank needs its own layout.
+        Sizes whole = sizes;
+        for (int64_t &size : whole)
+          ++size;
+        Tensor source(dice, type, whole);
+        source.sizes = sizes;
+        check({}, source, weights, packed, nullptr, AMP_F32, Storage::RowMajor);
       }
   EXPECT_GT(count(AMP_COUNTER_WEIGHTS_PACKED), 4);
 }

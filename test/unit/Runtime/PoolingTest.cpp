@@ -13,7 +13,7 @@ protected:
   void check(const AmpPoolingParams &params, Tensor &source,
              AmpFloatType resultType, Storage resultStorage) {
     Sizes window(params.windowSizes,
-                 params.windowSizes + source.sizes.size() - 2);
+                 params.windowSizes + (source.sizes.size() - 2));
     Tensor result(
         dice, resultType,
         getResultSizes(source.sizes, source.sizes[1], params.window, window),
