@@ -5,4 +5,46 @@
 
 include "mlir/Pass/PassBase.td"
 
+def FoldConvBNPass : Pass<"amp-fold-conv-bn"> {
+  let summary = "Fold batch normalization into the convolution before it";
+  let description = [{
+    Finds a convolution whose result is scaled and shifted channel by channel,
+    and moves that arithmetic into new weights and a new bias.
+
+    | Part | Forms |
+    |---|---|
+    | Convolution | `dnn.convolution` without post-ops; a named or generic `linalg` convolution of any layout, grouped or depthwise, whose `outs` may hold a bias |
+    | Norm | `dnn.batch_norm`; additions, subtractions, multiplications and divisions in one or more `linalg` ops, with reshapes and transposes between them |
+    | Weights and statistics | constants, `amp.frozen` arguments, and values computed from those |
+
+    The channel axis comes from the ops' indexing. What follows the norm in the
+    same `linalg.generic`, such as an activation, stays there. A shift with no
+    scale is a bias, and is left alone.
+
+    Constants give new constants, which are computed in f64 and rounded once.
+    Frozen arguments give `linalg` ops on the weights and the bias, pinned to
+    f32, which `--amp-hoist-prepare` takes out of the steady state. Their values
+    are not known, so they are not checked for being finite.
+
+    A remark gives the reason for each fold that is skipped:
+
+    - The convolution's result has another user.
+    - Weights, bias or statistics are elided, or neither constant nor frozen.
+    - The weights are packed or have a dynamic shape.
+    - The convolution or the norm is narrower than f32.
+    - A folded value would not be finite.
+    - The convolution or the norm carries `amp.precision`. This is the way to
+      turn off one fold.
+  }];
+  let dependentDialects = [
+    "::mlir::amp::AmpDialect", "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+  let statistics = [
+    Statistic<"numFolded", "folded", "Norms folded into a convolution">,
+    Statistic<"numSkipped", "skipped", "Norms left after a convolution">
+  ];
+}
+
 #endif // AMP_TRANSFORMS_FOLDINGPASSES_TD
