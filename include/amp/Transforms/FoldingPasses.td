@@ -47,4 +47,21 @@ def FoldConvBNPass : Pass<"amp-fold-conv-bn"> {
   ];
 }
 
+def DecomposeDnnPass : Pass<"amp-decompose-dnn"> {
+  let summary = "Rewrite dnn ops as plain linalg, their reference meaning";
+  let description = [{
+    Replaces each `dnn` op on tensors by `linalg`, `tensor`, `arith` and `math`
+    ops that widen the operands, compute in f32 and round once. The result runs
+    on any MLIR back end, and is what the oneDNN path is tested against. It is
+    not meant to be fast.
+
+    Ops on memrefs stay, and so do ops on packed weights whose `dnn.pack` is not
+    in the same function. Pins are carried over.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 #endif // AMP_TRANSFORMS_FOLDINGPASSES_TD

@@ -1,5 +1,6 @@
 target_sources(AmpTransforms PRIVATE
   ChannelIndex.cpp
+  DecomposeDnn.cpp
   DnnModel.cpp
   FoldConvBN.cpp
   FoldingModel.cpp
@@ -7,6 +8,7 @@ target_sources(AmpTransforms PRIVATE
   LinalgModel.cpp
   Norm.cpp
   Origin.cpp
+  ScalarMath.cpp
   TensorModel.cpp
   Tracer.cpp
   Weights.cpp
