@@ -1,0 +1,1 @@
+add_amp_library(AmpCAPI Model.cpp LINK_LIBS AmpEngine)

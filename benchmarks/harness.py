@@ -1,0 +1,124 @@
+"""Times contestants against each other on any model.
+
+A machine's speed drifts, so the contestants take turns and only ratios within one round
+are compared.
+"""
+
+import platform
+import re
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+# Idle OpenMP threads spin for 200 ms, and would take cores from the next contestant.
+_PAUSE_SECONDS = 0.3
+_WARM_SECONDS = 0.1
+_MIN_CALLS = 3
+
+# The relative error beyond which a result is wrong, not just rounded.
+_TOLERANCES = {"f32": 1e-3, "f16": 2e-2, "bf16": 1e-1}
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A model that returns one tensor, and its arguments."""
+
+    name: str
+    model: torch.nn.Module
+    inputs: tuple[torch.Tensor, ...]
+
+
+@dataclass
+class Contestant:
+    """A way to run a workload, and what was measured of it."""
+
+    name: str
+    type: str
+    run: Callable[[], Any]
+    # From a traced model to the first result. None for what does not compile.
+    compile_seconds: float | None = None
+    error: float = float("nan")
+    # The median time of a call, in each round.
+    seconds: list[float] = field(default_factory=list)
+
+
+class WrongResultError(Exception):
+    """A contestant's time would mean nothing."""
+
+
+def cpu_name() -> str:
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    fields = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
+    if len(fields) < 3:
+        return platform.processor() or platform.machine()
+    # Virtual machines often give a name that hides the generation.
+    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
+
+
+def check(workload: Workload, contestants: Sequence[Contestant]) -> None:
+    """Measures each contestant's error against PyTorch in f32."""
+    with torch.inference_mode():
+        expected = workload.model(*workload.inputs).double().numpy()
+    for contestant in contestants:
+        result = contestant.run()
+        actual = result.double().numpy() if isinstance(result, torch.Tensor) else result
+        if actual.shape != expected.shape:
+            raise WrongResultError(f"{contestant.name} gives a result of shape {actual.shape}")
+        contestant.error = float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
+        if not contestant.error <= _TOLERANCES[contestant.type]:
+            raise WrongResultError(
+                f"{contestant.name} has a relative error of {contestant.error:.2g} "
+                f"on {workload.name}"
+            )
+
+
+def race(contestants: Sequence[Contestant], rounds: int, turn_seconds: float) -> None:
+    """Gives each contestant one turn per round, with a different one going first."""
+    for first in range(rounds):
+        for offset in range(len(contestants)):
+            contestant = contestants[(first + offset) % len(contestants)]
+            time.sleep(_PAUSE_SECONDS)
+            _time_calls(contestant.run, _WARM_SECONDS, 1)
+            times = _time_calls(contestant.run, turn_seconds, _MIN_CALLS)
+            contestant.seconds.append(statistics.median(times))
+
+
+def report(workload: Workload, contestants: Sequence[Contestant]) -> str:
+    """A table, with the speed of the first contestant over that of each other."""
+    ours = contestants[0]
+    rows = [(workload.name, "type", "ms", f"{ours.name} speed", "range", "error", "compile s")]
+    for each in contestants:
+        ratios = [theirs / own for theirs, own in zip(each.seconds, ours.seconds, strict=True)]
+        rows.append(
+            (
+                f"  {each.name}",
+                each.type,
+                f"{statistics.median(each.seconds) * 1e3:.2f}",
+                "" if each is ours else f"{statistics.median(ratios):.2f}x",
+                "" if each is ours else f"{min(ratios):.2f} to {max(ratios):.2f}",
+                f"{each.error:.1e}",
+                "" if each.compile_seconds is None else f"{each.compile_seconds:.2f}",
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
+
+
+def _time_calls(run: Callable[[], Any], seconds: float, min_calls: int) -> list[float]:
+    times: list[float] = []
+    deadline = time.perf_counter() + seconds
+    while len(times) < min_calls or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return times

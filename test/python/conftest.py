@@ -1,0 +1,53 @@
+import pytest
+import torch
+from torch.utils._pytree import tree_leaves
+
+import amp_mlir
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Exports a module or a function of tensors, and returns the file's path."""
+
+    class Function(torch.nn.Module):
+        def __init__(self, function):
+            super().__init__()
+            self.function = function
+
+        def forward(self, *args):
+            return self.function(*args)
+
+    def export(model, *args, name="model.mlir"):
+        module = model if isinstance(model, torch.nn.Module) else Function(model)
+        amp_mlir.torch.export(module, args, tmp_path / name)
+        return tmp_path / name
+
+    return export
+
+
+@pytest.fixture
+def check(export):
+    """Checks that a model, compiled as written, gives what PyTorch gives."""
+
+    def check(model, *args, **tolerances):
+        path = export(model, *args)
+        results = tree_leaves(amp_mlir.compile(path, type="f32")(*args))
+        with torch.no_grad():
+            expected = tree_leaves(model(*args))
+        for index, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
+            actual = torch.from_numpy(actual)
+            torch.testing.assert_close(
+                actual.bfloat16() if wanted.dtype == torch.bfloat16 else actual,
+                wanted,
+                equal_nan=True,
+                msg=lambda message, index=index: f"result {index}: {message}",
+                **tolerances,
+            )
+        return path
+
+    return check
