@@ -1,5 +1,14 @@
 add_amp_library(AmpConversion
-  ../Support/TypeNames.cpp
+  ConvertToLlvm.cpp
+  DnnToRuntime.cpp
+  EntryPoints.cpp
+  ExpandMath.cpp
+  InsertRuntimeChecks.cpp
+  LinalgToTasks.cpp
+  LoopNest.cpp
+  LoopSchedule.cpp
+  RuntimeBuilder.cpp
+  TasksToRuntime.cpp
 
   LINK_LIBS AmpDialect AmpDnnDialect AmpSupport
 )

@@ -1,5 +1,6 @@
 add_amp_library(AmpPipelines
   Dialects.cpp
+  Lowering.cpp
   Pipelines.cpp
 
   LINK_LIBS AmpConversion AmpPrecision AmpTransforms

@@ -5,4 +5,63 @@
 
 include "mlir/Pass/PassBase.td"
 
+def InsertRuntimeChecksPass
+    : Pass<"amp-insert-runtime-checks", "::mlir::func::FuncOp"> {
+  let summary = "Check at run time what the types do not prove";
+  let description = [{
+    On buffers, puts a `cf.assert` before each op that bad input could make
+    touch foreign memory or trap: linalg ops and copies with dynamic sizes,
+    loads and stores, slices, reshapes, casts, allocations and integer divisions.
+    The runtime checks the operands of `dnn` ops itself.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
+def LinalgToTasksPass : Pass<"amp-linalg-to-tasks", "::mlir::ModuleOp"> {
+  let summary = "Turn linalg ops into loop nests that threads can share";
+  let description = [{
+    Each linalg op on buffers, and each `memref.copy`, becomes a call to a
+    function that runs a range of independent tasks. Loops that are contiguous
+    for all operands merge, and the most contiguous one goes innermost, for LLVM
+    to vectorise. Float sums and products may be reassociated; other reductions
+    keep their order. Equal loop nests share a function.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+  let statistics = [
+    Statistic<"numCalls", "calls", "Ops that became loops">,
+    Statistic<"numFunctions", "functions", "Distinct loop nests">
+  ];
+}
+
+def ExpandMathPass : Pass<"amp-expand-math", "::mlir::ModuleOp"> {
+  let summary = "Replace math functions by arithmetic that vectorises";
+  let description = [{
+    Uses upstream's polynomials for f32 exponentials, logarithms, `tanh` and
+    error functions. The polynomials for `sin` and `cos` are poor on large
+    arguments, so these, like all that LLVM lacks, are left to the C library.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
+def ConvertToLlvmPass : Pass<"amp-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower buffers, tasks and dnn ops to LLVM and runtime calls";
+  let description = [{
+    `dnn` ops, tasks, allocations and failed assertions become calls to the
+    runtime, and a function returns at the first call that fails. Each public
+    function and each prepare function `@f` gets an `AmpEntryPoint` named
+    `amp_entry_f`. All other symbols become internal.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 #endif // AMP_CONVERSION_PASSES_TD

@@ -1,1 +1,5 @@
-target_sources(AmpTransforms PRIVATE ../../Support/TypeNames.cpp)
+target_sources(AmpTransforms PRIVATE
+  Bufferize.cpp
+  HoistPrepare.cpp
+  PlanBuffers.cpp
+)

@@ -1,0 +1,270 @@
+//===- DnnToRuntime.cpp - dnn ops as runtime calls ------------------------===//
+
+#include "Conversion/RuntimeLowering.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Dnn/DnnOps.h"
+#include "amp/Runtime/Ops.h"
+
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+static_assert(dnn::kMaxPostOps == AMP_MAX_POST_OPS &&
+              dnn::kMaxRank == AMP_MAX_RANK);
+// The dialect's enumerators have the runtime's values.
+static_assert(dnn::getMaxEnumValForPostOpKind() == AMP_POST_OP_HARDSWISH &&
+              dnn::getMaxEnumValForPoolKind() ==
+                  AMP_POOLING_AVERAGE_EXCLUDE_PADDING);
+
+/// Parameters with their padding zeroed too, so that the output is repeatable.
+template <typename Params>
+static void clearParams(Params &params) {
+  std::memset(&params, 0, sizeof(params));
+}
+
+template <typename OpType>
+static void fillWindow(AmpWindow &window, OpType op) {
+  llvm::copy(op.getStrides(), window.strides);
+  llvm::copy(op.getDilations(), window.dilations);
+  llvm::copy(op.getPadsBegin(), window.padsBegin);
+  llvm::copy(op.getPadsEnd(), window.padsEnd);
+}
+
+static void fillPostOps(AmpPostOps &postOps, dnn::ContractionOpInterface op) {
+  for (dnn::PostOpAttr postOp : op.getPostOpList())
+    postOps.ops[postOps.count++] = {static_cast<int32_t>(postOp.getKind()),
+                                    postOp.getAlpha(), postOp.getBeta()};
+}
+
+static AmpFloatType getRuntimeType(Type type) {
+  if (type.isBF16())
+    return AMP_BF16;
+  return type.isF16() ? AMP_F16 : AMP_F32;
+}
+
+/// Whether the type alone gives the sizes and strides of `value`.
+static bool hasStaticLayout(Value value) {
+  auto type = dyn_cast<MemRefType>(value.getType());
+  return !type || (type.hasStaticShape() &&
+                   llvm::none_of(type.getStridesAndOffset().first,
+                                 ShapedType::isDynamic));
+}
+
+namespace {
+
+/// Emits the runtime call for one op.
+class PrimitiveCall {
+public:
+  /// With `packed`, the call only prepares those weights for the op.
+  PrimitiveCall(RuntimeBuilder &builder, const LLVMTypeConverter &converter,
+                Value packed = nullptr)
+      : builder(builder), converter(converter), packed(packed),
+        arguments({builder.emitLocation()}) {}
+
+  void emit(dnn::ConvolutionOp op);
+  void emit(dnn::MatmulOp op);
+  void emit(dnn::PoolOp op);
+  void emit(dnn::BatchNormOp op);
+  void emit(dnn::SoftmaxOp op);
+  void emit(dnn::ReorderOp op);
+  void emit(dnn::PackOp op);
+
+private:
+  template <typename Params>
+  void addParams(const Params &params) {
+    arguments.push_back(builder.emitConstants(ArrayRef(params)));
+  }
+
+  /// Adds an `AmpTensor` whose dimension `i` is dimension `order[i]` of
+  /// `value`. An empty order is the identity, and no value is a null pointer.
+  void addTensor(Value value, ArrayRef<int64_t> order = {});
+
+  void addImage(TypedValue<ShapedType> value, dnn::Layout layout) {
+    addTensor(value, dnn::getImageOrder(layout, value.getType().getRank()));
+  }
+
+  Value castTo(Type type, Value value) {
+    return builder.emit<UnrealizedConversionCastOp>(type, value).getResult(0);
+  }
+
+  RuntimeBuilder &builder;
+  const LLVMTypeConverter &converter;
+  Value packed;
+  SmallVector<Value> arguments;
+};
+
+} // namespace
+
+void PrimitiveCall::addTensor(Value value, ArrayRef<int64_t> order) {
+  if (!value)
+    return arguments.push_back(builder.emitNull());
+  auto type = cast<ShapedType>(value.getType());
+  auto dimensions = llvm::to_vector(llvm::seq(type.getRank()));
+  if (!order.empty())
+    dimensions.assign(order.begin(), order.end());
+  auto emitPermuted = [&](ArrayRef<int64_t> values) {
+    return builder.emitConstants<int64_t>(applyPermutation(values, dimensions));
+  };
+
+  Location loc = builder.getLoc();
+  unsigned slot = 2 * arguments.size();
+  Value data, sizes, strides;
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer) {
+    data = castTo(builder.getPointerType(), packed ? packed : value);
+    sizes = emitPermuted(type.getShape());
+    strides = builder.emitNull();
+  } else if (hasStaticLayout(value)) {
+    sizes = emitPermuted(type.getShape());
+    strides = emitPermuted(buffer.getStridesAndOffset().first);
+  }
+  if (buffer && packed) {
+    data = builder.emitNull();
+  } else if (buffer) {
+    MemRefDescriptor descriptor(castTo(converter.convertType(type), value));
+    data = descriptor.bufferPtr(builder, loc, converter, buffer);
+    if (!sizes) {
+      SmallVector<Value> sizeFields, strideFields;
+      for (int64_t dimension : dimensions) {
+        sizeFields.push_back(descriptor.size(builder, loc, dimension));
+        strideFields.push_back(descriptor.stride(builder, loc, dimension));
+      }
+      sizes = builder.emitStackStruct(sizeFields, slot);
+      strides = builder.emitStackStruct(strideFields, slot + 1);
+    }
+  }
+  arguments.push_back(builder.emitStackStruct(
+      {data, sizes, strides, builder.emitInteger(type.getRank(), 32),
+       builder.emitInteger(getRuntimeType(type.getElementType()), 32)},
+      slot));
+}
+
+void PrimitiveCall::emit(dnn::ConvolutionOp op) {
+  AmpConvolutionParams params;
+  clearParams(params);
+  fillWindow(params.window, op);
+  params.groups = static_cast<int64_t>(op.getGroups());
+  fillPostOps(params.postOps, op);
+  addParams(params);
+  addImage(op.getSource(), op.getLayout());
+  addTensor(op.getWeights());
+  addTensor(op.getBias());
+  addImage(op.getInit(), op.getLayout());
+  builder.emitCheckedCall(packed ? "ampPrepareConvolution" : "ampConvolution",
+                          arguments);
+}
+
+void PrimitiveCall::emit(dnn::MatmulOp op) {
+  AmpMatmulParams params;
+  clearParams(params);
+  fillPostOps(params.postOps, op);
+  addParams(params);
+  addTensor(op.getSource(), op.getSourceOrder());
+  addTensor(op.getWeights(), op.getWeightsOrder());
+  addTensor(op.getBias());
+  addTensor(op.getInit(), op.getResultOrder());
+  builder.emitCheckedCall(packed ? "ampPrepareMatmul" : "ampMatmul", arguments);
+}
+
+void PrimitiveCall::emit(dnn::PoolOp op) {
+  AmpPoolingParams params;
+  clearParams(params);
+  fillWindow(params.window, op);
+  llvm::copy(op.getWindow(), params.windowSizes);
+  params.kind = static_cast<int64_t>(op.getKind());
+  addParams(params);
+  addImage(op.getSource(), op.getLayout());
+  addImage(op.getInit(), op.getLayout());
+  builder.emitCheckedCall("ampPooling", arguments);
+}
+
+void PrimitiveCall::emit(dnn::BatchNormOp op) {
+  addParams(AmpBatchNormParams{op.getEpsilon().convertToFloat()});
+  addImage(op.getSource(), op.getLayout());
+  for (Value vector :
+       {op.getScale(), op.getShift(), op.getMean(), op.getVariance()})
+    addTensor(vector);
+  addImage(op.getInit(), op.getLayout());
+  builder.emitCheckedCall("ampBatchNorm", arguments);
+}
+
+void PrimitiveCall::emit(dnn::SoftmaxOp op) {
+  addParams(AmpSoftmaxParams{static_cast<int32_t>(op.getAxis()), op.getLog()});
+  addTensor(op.getSource());
+  addTensor(op.getInit());
+  builder.emitCheckedCall("ampSoftmax", arguments);
+}
+
+void PrimitiveCall::emit(dnn::ReorderOp op) {
+  addTensor(op.getSource(), op.getPermutation());
+  addTensor(op.getInit());
+  builder.emitCheckedCall("ampReorder", arguments);
+}
+
+void PrimitiveCall::emit(dnn::PackOp op) {
+  addTensor(op.getSource(), op.getSourceOrder());
+  op.replaceAllUsesWith(castTo(
+      op.getType(), builder.emitCheckedPointerCall("ampPack", arguments)));
+}
+
+/// Has the prepare function of `function` lay each packed weight out for a
+/// primitive that uses it. With dynamic shapes, its first use does that.
+static void layOutPackedWeights(func::FuncOp function, RuntimeBuilder &builder,
+                                const LLVMTypeConverter &converter) {
+  auto name = function->getAttrOfType<FlatSymbolRefAttr>(kPrepareAttrName);
+  if (!name)
+    return;
+  auto prepare =
+      SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(function, name);
+  if (!prepare || !prepare.getBody().hasOneBlock() || function.isExternal())
+    return;
+  OperandRange results = prepare.front().getTerminator()->getOperands();
+  for (auto [argument, result] : llvm::zip_equal(
+           function.getArguments().take_back(results.size()), results)) {
+    auto pack = result.getDefiningOp<dnn::PackOp>();
+    if (!pack)
+      continue;
+    for (Operation *user : argument.getUsers()) {
+      if (!llvm::all_of(user->getOperands(), hasStaticLayout))
+        continue;
+      builder.moveTo(user);
+      builder.setInsertionPointAfter(pack);
+      TypeSwitch<Operation *>(user).Case<dnn::ConvolutionOp, dnn::MatmulOp>(
+          [&](auto op) { PrimitiveCall(builder, converter, pack).emit(op); });
+    }
+  }
+}
+
+LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
+                                     const LLVMTypeConverter &converter) {
+  SmallVector<Operation *> ops;
+  WalkResult found = module.walk([&](Operation *op) -> WalkResult {
+    if (!isa_and_present<dnn::DnnDialect>(op->getDialect()))
+      return WalkResult::advance();
+    if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+      return op->emitOpError("must be bufferized first");
+    if (!isa<func::FuncOp>(op->getParentOp()))
+      return op->emitOpError("must lie directly in a function: lower "
+                             "structured control flow first");
+    ops.push_back(op);
+    return WalkResult::advance();
+  });
+  if (found.wasInterrupted())
+    return failure();
+
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+    layOutPackedWeights(function, builder, converter);
+  for (Operation *op : ops) {
+    builder.moveTo(op);
+    TypeSwitch<Operation *>(op)
+        .Case<dnn::BatchNormOp, dnn::ConvolutionOp, dnn::MatmulOp, dnn::PackOp,
+              dnn::PoolOp, dnn::ReorderOp, dnn::SoftmaxOp>(
+            [&](auto typed) { PrimitiveCall(builder, converter).emit(typed); });
+    op->erase();
+  }
+  return success();
+}

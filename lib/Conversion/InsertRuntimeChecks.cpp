@@ -1,0 +1,279 @@
+//===- InsertRuntimeChecks.cpp - Guard against bad input ------------------===//
+
+#include "Conversion/LoopSchedule.h"
+#include "amp/Conversion/Passes.h"
+
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::amp {
+#define GEN_PASS_DEF_INSERTRUNTIMECHECKSPASS
+#include "amp/Conversion/Passes.h.inc"
+} // namespace mlir::amp
+
+using namespace mlir;
+using namespace mlir::amp;
+using Predicate = arith::CmpIPredicate;
+
+/// No machine holds this many elements, and their bytes cannot overflow.
+constexpr int64_t kMaxElements = int64_t{1} << 56;
+
+namespace {
+
+/// Emits the checks of one op. Whatever folds to true leaves no assertion.
+class CheckEmitter {
+public:
+  explicit CheckEmitter(Operation *op) : builder(op->getLoc(), op) {}
+
+  void check(linalg::LinalgOp op);
+  void check(memref::SubViewOp op);
+  void check(memref::ExpandShapeOp op);
+  void check(memref::ReshapeOp op);
+  void check(memref::AllocOp op);
+  void checkSameShape(Value left, Value right);
+  void checkIndices(Value buffer, ValueRange indices);
+  void checkDivision(Value dividend, Value divisor, bool isSigned);
+
+private:
+  Value index(OpFoldResult value) {
+    return getValueOrCreateConstantIndexOp(builder, builder.getLoc(), value);
+  }
+  Value index(int64_t value) { return index(builder.getIndexAttr(value)); }
+  Value size(Value buffer, int64_t dimension) {
+    return index(
+        memref::getMixedSize(builder, builder.getLoc(), buffer, dimension));
+  }
+  template <typename OpType>
+  Value apply(Value left, Value right) {
+    return builder.createOrFold<OpType>(left, right);
+  }
+  Value compare(Predicate predicate, Value left, Value right) {
+    return builder.createOrFold<arith::CmpIOp>(predicate, left, right);
+  }
+  Value isZero(Value value) { return compare(Predicate::eq, value, index(0)); }
+
+  /// Whether `value` lies in [0, end).
+  Value isBelow(Value value, Value end) {
+    return compare(Predicate::ult, value, end);
+  }
+
+  void require(Value condition, const Twine &message) {
+    if (!matchPattern(condition, m_One()))
+      builder.create<cf::AssertOp>(condition, message.str());
+  }
+
+  /// The product of `factors`, which must not be negative or overflow.
+  Value countElements(ValueRange factors);
+
+  ImplicitLocOpBuilder builder;
+};
+
+} // namespace
+
+void CheckEmitter::check(linalg::LinalgOp op) {
+  if (!op.hasPureBufferSemantics() || !op.hasDynamicShape())
+    return;
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      builder, op.getLoc(), createLoopSizes(builder, op));
+  Value isEmpty = builder.create<arith::ConstantIntOp>(0, 1);
+  for (Value loopSize : sizes)
+    isEmpty = apply<arith::OrIOp>(isEmpty, isZero(loopSize));
+
+  // The lowest or the highest index that `expression` takes.
+  auto getExtreme = [&](AffineExpr expression, bool highest) {
+    SmallVector<Value> corner;
+    for (auto [loop, loopSize] : llvm::enumerate(sizes)) {
+      bool rises = getCoefficient(expression, loop).value_or(1) > 0;
+      corner.push_back(rises == highest
+                           ? apply<arith::SubIOp>(loopSize, index(1))
+                           : index(0));
+    }
+    return affine::expandAffineExpr(builder, op.getLoc(), expression, corner,
+                                    {});
+  };
+
+  for (OpOperand &operand : op->getOpOperands()) {
+    for (auto [dimension, expression] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
+      Value actual = size(operand.get(), dimension);
+      Value fits;
+      if (auto loop = dyn_cast<AffineDimExpr>(expression))
+        fits = compare(Predicate::eq, actual, sizes[loop.getPosition()]);
+      else
+        fits = apply<arith::OrIOp>(
+            isEmpty, apply<arith::AndIOp>(
+                         isBelow(getExtreme(expression, false), actual),
+                         isBelow(getExtreme(expression, true), actual)));
+      require(fits, "dimension " + Twine(dimension) + " of operand " +
+                        Twine(operand.getOperandNumber()) +
+                        " does not match the other operands' sizes");
+    }
+  }
+}
+
+void CheckEmitter::check(memref::SubViewOp op) {
+  for (auto [dimension, offset, length, stride] : llvm::enumerate(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+    Value end = size(op.getSource(), dimension);
+    Value count = index(length);
+    Value last = apply<arith::AddIOp>(
+        index(offset),
+        apply<arith::MulIOp>(apply<arith::SubIOp>(count, index(1)),
+                             index(stride)));
+    Value inside = apply<arith::AndIOp>(
+        compare(Predicate::ule, count, end),
+        apply<arith::AndIOp>(isBelow(index(offset), end), isBelow(last, end)));
+    require(apply<arith::OrIOp>(isZero(count), inside),
+            "a slice is out of range in dimension " + Twine(dimension));
+  }
+}
+
+Value CheckEmitter::countElements(ValueRange factors) {
+  Value count = index(1);
+  Value limit = index(kMaxElements);
+  for (Value factor : factors) {
+    Value room =
+        apply<arith::DivUIOp>(limit, apply<arith::MaxUIOp>(count, index(1)));
+    require(compare(Predicate::ule, factor, room),
+            "a tensor's size is negative or too large");
+    count = apply<arith::MulIOp>(count, factor);
+  }
+  return count;
+}
+
+void CheckEmitter::check(memref::ExpandShapeOp op) {
+  SmallVector<OpFoldResult> sizes = getMixedValues(
+      op.getStaticOutputShape(), op.getOutputShape(), builder.getContext());
+  for (auto [dimension, group] :
+       llvm::enumerate(op.getReassociationIndices())) {
+    SmallVector<Value> factors = llvm::map_to_vector(
+        group, [&](int64_t member) { return index(sizes[member]); });
+    require(compare(Predicate::eq, countElements(factors),
+                    size(op.getSrc(), dimension)),
+            "a reshape changes the number of elements");
+  }
+}
+
+void CheckEmitter::check(memref::ReshapeOp op) {
+  auto source = dyn_cast<MemRefType>(op.getSource().getType());
+  auto result = dyn_cast<MemRefType>(op.getType());
+  if (!source || !result)
+    return;
+  SmallVector<Value> before, after;
+  for (int64_t dimension : llvm::seq(source.getRank()))
+    before.push_back(size(op.getSource(), dimension));
+  for (auto [dimension, length] : llvm::enumerate(result.getShape()))
+    after.push_back(ShapedType::isDynamic(length)
+                        ? getValueOrCreateCastToIndexLike(
+                              builder, op.getLoc(), builder.getIndexType(),
+                              builder.create<memref::LoadOp>(op.getShape(),
+                                                             index(dimension)))
+                        : index(length));
+  Value count = countElements(before);
+  require(compare(Predicate::eq, count, countElements(after)),
+          "a reshape changes the number of elements");
+}
+
+void CheckEmitter::check(memref::AllocOp op) {
+  countElements(getValueOrCreateConstantIndexOp(builder, op.getLoc(),
+                                                op.getMixedSizes()));
+}
+
+void CheckEmitter::checkSameShape(Value left, Value right) {
+  auto type = dyn_cast<MemRefType>(left.getType());
+  if (!type || !isa<MemRefType>(right.getType()))
+    return;
+  for (int64_t dimension : llvm::seq(type.getRank())) {
+    int64_t expected = cast<MemRefType>(right.getType()).getDimSize(dimension);
+    // A cast's result does not exist yet, and only its static sizes matter.
+    bool isCast = right.getDefiningOp() == &*builder.getInsertionPoint();
+    if (isCast && ShapedType::isDynamic(expected))
+      continue;
+    Value actual = size(left, dimension);
+    require(compare(Predicate::eq, actual, size(right, dimension)),
+            "sizes do not match in dimension " + Twine(dimension));
+  }
+}
+
+void CheckEmitter::checkIndices(Value buffer, ValueRange indices) {
+  for (auto [dimension, position] : llvm::enumerate(indices)) {
+    Value end = size(buffer, dimension);
+    Value inside;
+    // Checking the loop's size instead leaves the loop free to vectorise.
+    if (auto loop = position.getDefiningOp<linalg::IndexOp>()) {
+      int64_t loopSize = loop->getParentOfType<linalg::LinalgOp>()
+                             .getStaticLoopRanges()[loop.getDim()];
+      if (!ShapedType::isDynamic(loopSize))
+        inside = compare(Predicate::ule, index(loopSize), end);
+    }
+    if (!inside || !matchPattern(inside, m_One()))
+      inside = isBelow(position, end);
+    require(inside,
+            "an index is out of range in dimension " + Twine(dimension));
+  }
+}
+
+void CheckEmitter::checkDivision(Value dividend, Value divisor, bool isSigned) {
+  Type type = divisor.getType();
+  if (!type.isIntOrIndex())
+    return;
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  auto differs = [&](Value value, const APInt &constant) {
+    return compare(Predicate::ne, value,
+                   builder.create<arith::ConstantOp>(
+                       builder.getIntegerAttr(type, constant)));
+  };
+  require(differs(divisor, APInt::getZero(width)), "integer division by zero");
+  if (isSigned)
+    require(
+        apply<arith::OrIOp>(differs(dividend, APInt::getSignedMinValue(width)),
+                            differs(divisor, APInt::getAllOnes(width))),
+        "integer division overflows");
+}
+
+static void insertChecks(Operation *op) {
+  CheckEmitter emitter(op);
+  TypeSwitch<Operation *>(op)
+      .Case<linalg::LinalgOp, memref::SubViewOp, memref::ExpandShapeOp,
+            memref::ReshapeOp, memref::AllocOp>(
+          [&](auto typed) { emitter.check(typed); })
+      .Case([&](memref::CopyOp copy) {
+        emitter.checkSameShape(copy.getSource(), copy.getTarget());
+      })
+      .Case([&](memref::CastOp cast) {
+        emitter.checkSameShape(cast.getSource(), cast.getDest());
+      })
+      .Case<memref::LoadOp, memref::StoreOp>([&](auto access) {
+        emitter.checkIndices(access.getMemRef(), access.getIndices());
+      })
+      .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+            arith::FloorDivSIOp>([&](auto division) {
+        emitter.checkDivision(division.getLhs(), division.getRhs(), true);
+      })
+      .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(
+          [&](auto division) {
+            emitter.checkDivision(division.getLhs(), division.getRhs(), false);
+          });
+}
+
+namespace {
+struct InsertRuntimeChecks
+    : amp::impl::InsertRuntimeChecksPassBase<InsertRuntimeChecks> {
+  void runOnOperation() override {
+    getOperation().walk(insertChecks);
+    // Folding leaves constants and sizes that no check came to need.
+    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if (isOpTriviallyDead(op))
+            op->erase();
+        });
+  }
+};
+} // namespace

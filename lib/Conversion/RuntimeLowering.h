@@ -1,0 +1,27 @@
+//===- RuntimeLowering.h - The steps of lowering to LLVM --------*- C++ -*-===//
+
+#ifndef AMP_LIB_CONVERSION_RUNTIMELOWERING_H
+#define AMP_LIB_CONVERSION_RUNTIMELOWERING_H
+
+#include "Conversion/RuntimeBuilder.h"
+
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+
+namespace mlir::amp {
+
+/// Replaces the dnn ops of `module`, which are on buffers, by runtime calls.
+/// Comes before the conversion of functions, whose attributes it reads.
+LogicalResult lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
+                          const LLVMTypeConverter &converter);
+
+/// Replaces converted calls of task functions by `ampParallelFor`.
+void lowerTaskCalls(ModuleOp module, RuntimeBuilder &builder);
+
+/// Adds an `AmpEntryPoint` called `name`, which calls `function`. That had
+/// `type` before its conversion.
+void addEntryPoint(StringRef name, LLVM::LLVMFuncOp function, FunctionType type,
+                   RuntimeBuilder &builder, const LLVMTypeConverter &converter);
+
+} // namespace mlir::amp
+
+#endif // AMP_LIB_CONVERSION_RUNTIMELOWERING_H

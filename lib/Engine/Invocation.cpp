@@ -1,0 +1,99 @@
+//===- Invocation.cpp - One call of compiled code -------------------------===//
+
+#include "Engine/Invocation.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+llvm::Expected<SmallVector<Array>>
+mlir::amp::invoke(AmpContext *context, AmpEntryPoint entryPoint,
+                  ArrayRef<Array> arguments, ArrayRef<ArrayType> resultTypes,
+                  Model::ProfileHandler profile) {
+  // Compiled code only reads the sizes of its arguments.
+  SmallVector<AmpArray> inputs, outputs;
+  for (const Array &array : arguments)
+    inputs.push_back(
+        {array.data, const_cast<int64_t *>(array.type.shape.data())});
+  SmallVector<Array> results(resultTypes.size());
+  for (auto [result, type] : llvm::zip_equal(results, resultTypes)) {
+    result.type = type;
+    outputs.push_back({nullptr, result.type.shape.data()});
+  }
+
+  std::unique_ptr<AmpCall, decltype(&ampCallEnd)> call(ampCallBegin(context),
+                                                       ampCallEnd);
+  if (!call)
+    return llvm::createStringError("out of memory");
+  if (profile)
+    ampCallSetProfileHandler(
+        call.get(),
+        [](const AmpProfileEvent *event, void *handler) {
+          (*static_cast<Model::ProfileHandler *>(handler))(*event);
+        },
+        &profile);
+  entryPoint(inputs.data(), outputs.data());
+  if (ampCallStatus(call.get()) != AMP_STATUS_OK)
+    return llvm::createStringError(Twine(ampCallMessage(call.get())));
+
+  // One packed weight may be returned twice.
+  llvm::SmallDenseMap<void *, std::shared_ptr<void>> owners;
+  for (auto [result, output] : llvm::zip_equal(results, outputs)) {
+    std::shared_ptr<void> &owner = owners[output.data];
+    if (!owner) {
+      ampCallDetach(call.get(), output.data);
+      owner.reset(output.data, ampRelease);
+    }
+    result.data = output.data;
+    result.owner = owner;
+  }
+  return results;
+}
+
+static StringRef getContents(const Array &array) {
+  return {static_cast<const char *>(array.data),
+          static_cast<size_t>(array.type.getByteSize())};
+}
+
+PreparedWeights::Snapshot::Snapshot(const Array &array)
+    : type(array.type), address(array.data), version(array.version),
+      contents(version ? StringRef() : getContents(array)) {}
+
+bool PreparedWeights::Snapshot::matches(const Array &array) const {
+  if (!type.accepts(array.type) || version != array.version)
+    return false;
+  return version ? address == array.data : contents == getContents(array);
+}
+
+std::shared_ptr<const PreparedWeights::State>
+PreparedWeights::getStateFor(ArrayRef<Array> frozen) const {
+  std::shared_ptr<const State> current = std::atomic_load(&state);
+  auto matches = [](const Snapshot &snapshot, const Array &array) {
+    return snapshot.matches(array);
+  };
+  return current && llvm::all_of_zip(current->snapshots, frozen, matches)
+             ? current
+             : nullptr;
+}
+
+llvm::Expected<SmallVector<Array>>
+PreparedWeights::get(ArrayRef<Array> frozen) {
+  if (std::shared_ptr<const State> current = getStateFor(frozen))
+    return current->values;
+  std::scoped_lock lock(preparing);
+  if (std::shared_ptr<const State> current = getStateFor(frozen))
+    return current->values;
+
+  // Drop the stale values first, so that the new ones can take their memory.
+  std::atomic_store(&state, std::shared_ptr<const State>());
+  auto next = std::make_shared<State>();
+  if (llvm::Error error =
+          invoke(context, prepare, frozen, resultTypes).moveInto(next->values))
+    return error;
+  for (const Array &array : frozen)
+    next->snapshots.emplace_back(array);
+  std::atomic_store(&state, std::shared_ptr<const State>(next));
+  return next->values;
+}

@@ -1,0 +1,150 @@
+//===- Bufferize.cpp - From tensors to buffers ----------------------------===//
+
+#include "amp/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::amp {
+#define GEN_PASS_DEF_BUFFERIZEPASS
+#include "amp/Transforms/Passes.h.inc"
+} // namespace mlir::amp
+
+using namespace mlir;
+
+/// A splat with more elements than this is filled in rather than stored.
+constexpr int64_t kMaxStoredSplat = 1024;
+
+/// Rewrites the linalg ops that have no loops of their own, such as a softmax.
+static void decomposeAggregates(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::AggregatedOpInterface op) {
+    rewriter.setInsertionPoint(op);
+    FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+    if (succeeded(results))
+      rewriter.replaceOp(op, *results);
+  });
+}
+
+static LogicalResult checkBufferizable(ModuleOp module) {
+  auto hasTensor = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<TensorType>);
+  };
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        bool onTensors =
+            hasTensor(op->getOperandTypes()) || hasTensor(op->getResultTypes());
+        if (!op->isRegistered() ||
+            (onTensors && !isa<bufferization::BufferizableOpInterface>(op)))
+          return emitError(op->getLoc()) << "unsupported op '" << op->getName()
+                                         << "': it has no lowering to the CPU";
+        return WalkResult::advance();
+      });
+  return failure(result.wasInterrupted());
+}
+
+static void replaceLargeSplats(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](arith::ConstantOp constant) {
+    auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
+    auto type = dyn_cast<RankedTensorType>(constant.getType());
+    if (!splat || !type ||
+        !type.getElementType().isSignlessIntOrIndexOrFloat() ||
+        type.getNumElements() <= kMaxStoredSplat)
+      return;
+    rewriter.setInsertionPoint(constant);
+    Location loc = constant.getLoc();
+    Value scalar = rewriter.create<arith::ConstantOp>(
+        loc, cast<TypedAttr>(splat.getSplatValue<Attribute>()));
+    Value empty = rewriter.create<tensor::EmptyOp>(loc, type, ValueRange());
+    rewriter.replaceOpWithNewOp<linalg::FillOp>(constant, scalar, empty);
+  });
+}
+
+/// Gives each use of an `OpType` as a destination a copy of its own, right
+/// before the user.
+template <typename OpType>
+static void unshareDestinations(ModuleOp module) {
+  SmallVector<OpType> ops;
+  module.walk([&](OpType op) { ops.push_back(op); });
+  for (OpType op : ops) {
+    if (op->getNumResults() != 1)
+      continue;
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
+      auto user = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
+      if (user && user.isDpsInit(&use))
+        use.set(OpBuilder(user).clone(*op)->getResult(0));
+    }
+    if (op->use_empty())
+      op.erase();
+  }
+}
+
+/// Copies each result that may share a buffer with an earlier one.
+static void separateResults(func::FuncOp function) {
+  BufferViewFlowAnalysis flow(function);
+  for (auto terminator : function.getOps<func::ReturnOp>()) {
+    OpBuilder builder(terminator);
+    DenseSet<Value> taken;
+    for (OpOperand &result : terminator->getOpOperands()) {
+      auto type = dyn_cast<MemRefType>(result.get().getType());
+      if (!type)
+        continue;
+      auto origins = flow.resolveReverse(result.get());
+      if (llvm::none_of(origins,
+                        [&](Value origin) { return taken.contains(origin); })) {
+        taken.insert_range(origins);
+        continue;
+      }
+      Location loc = terminator.getLoc();
+      Value copy = builder.create<memref::AllocOp>(
+          loc, memref::getMixedSizes(builder, loc, result.get()),
+          type.getElementType());
+      builder.create<memref::CopyOp>(loc, result.get(), copy);
+      result.set(builder.createOrFold<memref::CastOp>(loc, type, copy));
+    }
+  }
+}
+
+namespace {
+struct Bufferize : amp::impl::BufferizePassBase<Bufferize> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    decomposeAggregates(module);
+    if (failed(checkBufferizable(module)))
+      return signalPassFailure();
+    replaceLargeSplats(module);
+    unshareDestinations<linalg::FillOp>(module);
+    unshareDestinations<tensor::EmptyOp>(module);
+
+    StringRef writable = bufferization::BufferizationDialect::kWritableAttrName;
+    for (auto function : module.getOps<func::FuncOp>())
+      for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+        if (isa<TensorType>(type) && !function.isExternal())
+          function.setArgAttr(index, writable,
+                              BoolAttr::get(&getContext(), false));
+
+    bufferization::OneShotBufferizationOptions options;
+    options.bufferizeFunctionBoundaries = true;
+    options.allowReturnAllocsFromLoops = true;
+    options.setFunctionBoundaryTypeConversion(
+        bufferization::LayoutMapOption::IdentityLayoutMap);
+    bufferization::BufferizationState state;
+    if (failed(
+            bufferization::runOneShotModuleBufferize(module, options, state)))
+      return signalPassFailure();
+
+    for (auto function : module.getOps<func::FuncOp>())
+      separateResults(function);
+  }
+};
+} // namespace
