@@ -8,5 +8,5 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-amp
   COMMAND ${AMP_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS amp-opt AmpRuntime
+  DEPENDS amp-opt amp-run AmpRuntime
   USES_TERMINAL)

@@ -1,0 +1,12 @@
+add_amp_executable(amp-run
+  Elements.cpp
+  Inputs.cpp
+  Npy.cpp
+  NpyHeader.cpp
+  Outputs.cpp
+  Results.cpp
+  Timing.cpp
+  amp-run.cpp
+
+  LINK_LIBS AmpEngine
+)

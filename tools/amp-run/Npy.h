@@ -1,0 +1,23 @@
+//===- Npy.h - Arrays in NumPy's file format --------------------*- C++ -*-===//
+
+#ifndef TOOLS_AMP_RUN_NPY_H
+#define TOOLS_AMP_RUN_NPY_H
+
+#include "Engine/Array.h"
+
+#include "llvm/Support/Error.h"
+
+namespace mlir::amp {
+
+/// Reads the contents of a .npy file as a value of `declared`. Floats are
+/// rounded to the declared float type, and integers are converted to the
+/// declared integer type if none changes. An error is a phrase that goes after
+/// the file's name: "is truncated".
+llvm::Expected<Array> readNpy(StringRef file, const ArrayType &declared);
+
+/// Writes `array` in its own type, but bf16, which NumPy lacks, as f32.
+void writeNpy(raw_ostream &stream, const Array &array);
+
+} // namespace mlir::amp
+
+#endif // TOOLS_AMP_RUN_NPY_H

@@ -1,0 +1,97 @@
+//===- Results.cpp - Results, described in text ---------------------------===//
+
+#include "Results.h"
+#include "Elements.h"
+
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::amp;
+
+constexpr int64_t kElementsShown = 8;
+constexpr Number kInfiniteNumber = std::numeric_limits<Number>::infinity();
+
+static int64_t countNonFinite(const Array &array) {
+  return llvm::count_if(llvm::seq(array.type.getNumElements()), [&](int64_t i) {
+    return !std::isfinite(loadNumber(array, i));
+  });
+}
+
+static void printStatistics(raw_ostream &stream, const Array &array) {
+  Number low = kInfiniteNumber, high = -kInfiniteNumber, sum = 0;
+  int64_t size = array.type.getNumElements(), finite = 0;
+  for (int64_t index : llvm::seq(size)) {
+    Number value = loadNumber(array, index);
+    if (!std::isfinite(value))
+      continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+    sum += value;
+    ++finite;
+  }
+  bool holdsFloats = isFloat(array.type.elementType);
+  stream << "  ";
+  if (finite > 0)
+    stream << "min " << formatNumber(low, holdsFloats) << ", max "
+           << formatNumber(high, holdsFloats) << ", mean "
+           << formatNumber(sum / finite, /*isFloat=*/true) << ", ";
+  stream << "non-finite " << size - finite << "\n";
+}
+
+void mlir::amp::printSummary(raw_ostream &stream, ArrayRef<Array> results) {
+  for (size_t index : llvm::seq(results.size())) {
+    const Array &result = results[index];
+    int64_t size = result.type.getNumElements();
+    stream << "result " << index << ": " << result.type.str() << " = [";
+    llvm::interleaveComma(
+        llvm::seq(std::min(size, kElementsShown)), stream, [&](int64_t i) {
+          stream << formatNumber(loadNumber(result, i),
+                                 isFloat(result.type.elementType));
+        });
+    stream << (size > kElementsShown ? ", ...]\n" : "]\n");
+    if (size > kElementsShown)
+      printStatistics(stream, result);
+  }
+}
+
+/// Zero for the same infinity or two NaNs, and infinite if only one is finite.
+static Number getDistance(Number value, Number reference) {
+  if (value == reference || (std::isnan(value) && std::isnan(reference)))
+    return 0;
+  Number distance = std::abs(value - reference);
+  return std::isnan(distance) ? kInfiniteNumber : distance;
+}
+
+static void printError(raw_ostream &stream, const Array &result,
+                       const Array &reference) {
+  Number largest = 0, errorSquares = 0, referenceSquares = 0;
+  for (int64_t index : llvm::seq(result.type.getNumElements())) {
+    Number expected = loadNumber(reference, index);
+    Number distance = getDistance(loadNumber(result, index), expected);
+    largest = std::max(largest, distance);
+    errorSquares += distance * distance;
+    if (std::isfinite(expected))
+      referenceSquares += expected * expected;
+  }
+  Number relative =
+      errorSquares == 0 ? 0 : std::sqrt(errorSquares / referenceSquares);
+  stream << llvm::format("max absolute error %.3Le, relative L2 error %.3Le",
+                         largest, relative)
+         << ", non-finite " << countNonFinite(result) << " ("
+         << countNonFinite(reference) << " in f32)\n";
+}
+
+void mlir::amp::printComparison(raw_ostream &stream, ArrayRef<Array> results,
+                                ArrayRef<Array> references) {
+  for (auto [index, result, reference] : llvm::enumerate(results, references)) {
+    stream << "  result " << index << " (" << result.type.str() << "): ";
+    if (result.type.shape == reference.type.shape)
+      printError(stream, result, reference);
+    else
+      stream << "the shape differs from f32's " << reference.type.str() << "\n";
+  }
+}

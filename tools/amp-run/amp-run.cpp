@@ -1,0 +1,201 @@
+//===- amp-run.cpp - Compiles an IR file and runs it ----------------------===//
+
+#include "Engine/Model.h"
+#include "Inputs.h"
+#include "Outputs.h"
+#include "Results.h"
+#include "Timing.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/WithColor.h"
+
+#include <csignal>
+
+using namespace mlir;
+using namespace mlir::amp;
+using llvm::createStringError;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  cl::OptionCategory category{"amp-run options"};
+  cl::opt<std::string> source{cl::Positional,
+                              cl::desc("<IR as text or bytecode, or ->"),
+                              cl::init("-"), cl::cat(category)};
+  cl::opt<std::string> type{
+      "type",
+      cl::desc("The narrow type (default: auto, the best that this CPU has); "
+               "f32 runs the IR as written"),
+      cl::value_desc("auto|bf16|f16|f32"), cl::init("auto"), cl::cat(category)};
+  cl::opt<std::string> entry{
+      "entry",
+      cl::desc("The function to run (default: main, or else the only public "
+               "one)"),
+      cl::value_desc("name"), cl::cat(category)};
+  cl::opt<bool> fold{
+      "fold",
+      cl::desc("Fold batch norm into convolutions, unless --fold=false"),
+      cl::init(true), cl::cat(category)};
+  cl::list<std::string> inputs{
+      "input", cl::desc("The next argument; those without a file are random"),
+      cl::value_desc("file.npy"), cl::cat(category)};
+  cl::list<std::string> outputs{
+      "output",
+      cl::desc("Where the next result goes; with none, a summary is printed"),
+      cl::value_desc("file.npy"), cl::cat(category)};
+  cl::opt<uint64_t> seed{"seed",
+                         cl::desc("The seed of random arguments (default: 0)"),
+                         cl::value_desc("n"), cl::cat(category)};
+  cl::opt<bool> compare{"compare",
+                        cl::desc("Print each result's error against f32"),
+                        cl::cat(category)};
+  cl::opt<bool> bench{"bench", cl::desc("Print the latency of a call"),
+                      cl::cat(category)};
+  cl::opt<bool> profile{
+      "profile", cl::desc("Print each op's time, types, kernel and GFLOP/s"),
+      cl::cat(category)};
+  cl::opt<unsigned> runs{
+      "runs",
+      cl::desc("The calls that --bench and --profile time (default: a "
+               "second's worth, and at least 10)"),
+      cl::value_desc("n"), cl::cat(category)};
+
+  CompileOptions getCompileOptions() const {
+    CompileOptions options;
+    options.type = type;
+    options.entry = entry;
+    options.fold = fold;
+    return options;
+  }
+};
+} // namespace
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readSource(const Flags &flags) {
+  if (!flags.source.getNumOccurrences() &&
+      llvm::sys::Process::StandardInIsUserInput())
+    return createStringError("no IR file was given: see amp-run --help");
+  auto source = llvm::MemoryBuffer::getFileOrSTDIN(flags.source);
+  if (!source)
+    return createStringError("cannot read '" + flags.source +
+                             "': " + source.getError().message());
+  return std::move(*source);
+}
+
+/// `source` must outlive the model.
+static llvm::Expected<std::unique_ptr<Model>>
+compileSource(llvm::MemoryBufferRef source, CompileOptions options) {
+  return Model::compile(llvm::MemoryBuffer::getMemBuffer(source),
+                        std::move(options));
+}
+
+static llvm::Error checkOutputCount(ArrayRef<std::string> paths,
+                                    ArrayRef<ArrayType> types) {
+  if (paths.empty() || paths.size() == types.size())
+    return llvm::Error::success();
+  if (paths.size() > types.size())
+    return createStringError(llvm::formatv(
+        "too many outputs: the function returns {0}, so '{1}' has no result",
+        types.size(), paths[types.size()]));
+  return createStringError(llvm::formatv(
+      "too few outputs: the function returns {0}, and result {1} ({2}) has no "
+      "--output",
+      types.size(), paths.size(), types[paths.size()].str()));
+}
+
+static llvm::Expected<SmallVector<Array>> runInF32(llvm::MemoryBufferRef source,
+                                                   CompileOptions options,
+                                                   ArrayRef<Array> inputs) {
+  options.type = "f32";
+  // The first compilation has said what there is to say about this IR.
+  options.onNotice = [](StringRef) {};
+  auto model = compileSource(source, std::move(options));
+  if (!model)
+    return model.takeError();
+  return (*model)->run(inputs);
+}
+
+/// Output files come last, so that no failure leaves one behind.
+static llvm::Error compileAndRun(const Flags &flags,
+                                 llvm::raw_fd_ostream &report) {
+  auto source = readSource(flags);
+  if (!source)
+    return source.takeError();
+  if (llvm::Error error = checkOutputPaths(flags.outputs))
+    return error;
+
+  Stopwatch compilation;
+  auto compiled = compileSource(**source, flags.getCompileOptions());
+  if (!compiled)
+    return compiled.takeError();
+  double compileSeconds = compilation.getSeconds();
+  Model &model = **compiled;
+
+  if (llvm::Error error =
+          checkOutputCount(flags.outputs, model.getResultTypes()))
+    return error;
+  auto inputs = getInputs(model.getArgumentTypes(), flags.inputs, flags.seed);
+  if (!inputs)
+    return inputs.takeError();
+
+  Stopwatch firstCall;
+  auto results = model.run(*inputs);
+  if (!results)
+    return results.takeError();
+  double firstCallSeconds = firstCall.getSeconds();
+
+  if (flags.outputs.empty())
+    printSummary(report, *results);
+  if (flags.compare) {
+    auto references = runInF32(**source, flags.getCompileOptions(), *inputs);
+    if (!references)
+      return references.takeError();
+    report << "compare: " << model.getTypeName() << " against f32\n";
+    printComparison(report, *results, *references);
+  }
+  Workload workload{model, *inputs, flags.runs};
+  if (flags.bench) {
+    report << llvm::formatv("set-up: compile {0:f1} ms, first call {1:f1} ms\n",
+                            compileSeconds * 1e3, firstCallSeconds * 1e3);
+    if (llvm::Error error = printLatency(report, workload))
+      return error;
+  }
+  if (flags.profile)
+    if (llvm::Error error = printProfile(report, workload))
+      return error;
+
+  report.flush();
+  if (std::error_code error = report.error())
+    return createStringError("cannot print the report: " + error.message());
+  return writeOutputs(flags.outputs, *results);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  // A limit on file size should fail the write, not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::ParseCommandLineOptions(
+      argc, argv,
+      "Compiles a function for this CPU in mixed precision, and runs it\n");
+
+  llvm::raw_fd_ostream &report =
+      llvm::is_contained(flags.outputs, "-") ? llvm::errs() : llvm::outs();
+  llvm::Error error = compileAndRun(flags, report);
+  report.flush();
+  report.clear_error();
+  if (!error)
+    return EXIT_SUCCESS;
+
+  // The compiler's diagnostics begin with their own place and severity.
+  std::string message = toString(std::move(error));
+  if (!StringRef(message).contains("error: "))
+    llvm::WithColor::error(llvm::errs(), "amp-run");
+  llvm::errs() << StringRef(message).rtrim() << "\n";
+  return EXIT_FAILURE;
+}
