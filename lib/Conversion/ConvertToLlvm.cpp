@@ -109,7 +109,7 @@ static LogicalResult convertUpstreamOps(ModuleOp module,
 
   // A cast that is left points at the op that kept it, so report that first.
   Operation *culprit = nullptr;
-  module.getBody()->walk([&](Operation *op) {
+  module.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
         (!culprit || isa<UnrealizedConversionCastOp>(culprit)))
       culprit = op;
