@@ -1,0 +1,407 @@
+//===- AssignLayouts.cpp - Channels-last between convolutions -------------===//
+//
+// One walk builds a copy of each op that can work in its operands' order. The
+// originals stay valid throughout, and are erased at the end for lack of users.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Graph/Access.h"
+#include "Transforms/Graph/LayoutMap.h"
+#include "Transforms/Graph/Tensors.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Dnn/DnnOps.h"
+#include "amp/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::amp {
+#define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
+#include "amp/Transforms/Passes.h.inc"
+} // namespace mlir::amp
+
+using namespace mlir;
+using namespace mlir::amp;
+
+namespace {
+class LayoutPropagation {
+public:
+  explicit LayoutPropagation(MLIRContext *context) : builder(context) {}
+
+  void visit(Operation *op);
+
+private:
+  /// Each of these returns false if `op` needs its operands in logical order.
+  bool propagate(Operation *op);
+  bool recordMove(Operation *op);
+  template <typename OpType>
+  bool toChannelsLast(OpType op);
+  bool follow(dnn::SoftmaxOp op);
+  bool follow(linalg::LinalgOp op);
+  bool follow(tensor::ConcatOp op);
+  bool follow(tensor::DimOp op);
+  bool follow(tensor::PadOp op);
+  bool followSlice(OffsetSizeAndStrideOpInterface op);
+  bool followElementwise(Operation *op);
+
+  DimensionOrder getLeadingOrder(Operation *op) const;
+  std::optional<SmallVector<int64_t>> chooseLoopOrder(linalg::LinalgOp op);
+  Operation *clonePrimitive(Operation *op, ArrayRef<int64_t> order);
+  Operation *cloneInOrder(Operation *op, ValueRange operands,
+                          ArrayRef<int64_t> order);
+  SmallVector<Value> getOperandsInOrder(Operation *op, ArrayRef<int64_t> order);
+  void replace(Operation *op, Operation *copy, ArrayRef<DimensionOrder> orders);
+  void restoreOperands(Operation *op);
+
+  OpBuilder builder;
+  LayoutMap layouts;
+};
+} // namespace
+
+static RankedTensorType getResultTypeInOrder(Operation *op,
+                                             ArrayRef<int64_t> order) {
+  RankedTensorType type = getTensorType(op->getResult(0));
+  return type.clone(applyPermutation(type.getShape(), order));
+}
+
+void LayoutPropagation::visit(Operation *op) {
+  builder.setInsertionPoint(op);
+  if (!isOnPlainTensors(op) || !propagate(op))
+    restoreOperands(op);
+}
+
+bool LayoutPropagation::propagate(Operation *op) {
+  if (recordMove(op))
+    return true;
+  if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
+    return toChannelsLast(convolution);
+  if (llvm::none_of(op->getOperands(),
+                    [&](Value value) { return layouts.isReplaced(value); }))
+    return false;
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<dnn::BatchNormOp, dnn::PoolOp>([&](auto each) {
+        return layouts.isReplaced(each.getSource()) && toChannelsLast(each);
+      })
+      .Case<dnn::SoftmaxOp, linalg::LinalgOp, tensor::ConcatOp, tensor::DimOp,
+            tensor::PadOp>([&](auto each) { return follow(each); })
+      .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+          [&](auto each) { return followSlice(each); })
+      .Default([&](Operation *) { return followElementwise(op); });
+}
+
+bool LayoutPropagation::recordMove(Operation *op) {
+  if (op->hasAttr(kPrecisionAttrName))
+    return false;
+  Value source;
+  std::optional<SmallVector<int64_t>> permutation;
+  if (auto reorder = dyn_cast<dnn::ReorderOp>(op)) {
+    source = reorder.getSource();
+    permutation = llvm::to_vector(reorder.getPermutation());
+  } else if (std::optional<Move> move = Move::match(op)) {
+    source = move->source.tensor;
+    permutation = move->getPermutation();
+  }
+  if (!permutation)
+    return false;
+
+  RankedTensorType from = getTensorType(source);
+  RankedTensorType to = getTensorType(op->getResult(0));
+  bool isRecordable =
+      from.getElementType() == to.getElementType()
+          ? !isCloneOp(op)
+          : dnn::isSupportedElementType(from.getElementType()) &&
+                dnn::isSupportedElementType(to.getElementType()) &&
+                to.getRank() <= dnn::kMaxRank;
+  if (!isRecordable ||
+      !llvm::equal(applyPermutation(from.getShape(), *permutation),
+                   to.getShape()))
+    return false;
+  layouts.recordMove(op->getResult(0), source, *permutation);
+  // An op that stays must not keep a replaced destination alive.
+  if (!layouts.isReplaced(source))
+    restoreOperands(op);
+  return true;
+}
+
+void LayoutPropagation::restoreOperands(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (layouts.isReplaced(operand.get()))
+      operand.set(layouts.getLogical(operand.get()));
+}
+
+/// `orders` has the order of each of `copy`'s results.
+void LayoutPropagation::replace(Operation *op, Operation *copy,
+                                ArrayRef<DimensionOrder> orders) {
+  copy->walk([&](Operation *nested) { restoreOperands(nested); });
+  for (auto [result, stored, order] :
+       llvm::zip_equal(op->getResults(), copy->getResults(), orders))
+    layouts.replace(result, stored, order);
+}
+
+/// The order of the first operand that has been replaced.
+DimensionOrder LayoutPropagation::getLeadingOrder(Operation *op) const {
+  return layouts.getOrder(*llvm::find_if(
+      op->getOperands(), [&](Value each) { return layouts.isReplaced(each); }));
+}
+
+SmallVector<Value>
+LayoutPropagation::getOperandsInOrder(Operation *op, ArrayRef<int64_t> order) {
+  return llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return isa<TensorType>(operand.getType()) ? layouts.get(operand, order)
+                                              : operand;
+  });
+}
+
+Operation *LayoutPropagation::cloneInOrder(Operation *op, ValueRange operands,
+                                           ArrayRef<int64_t> order) {
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  copy->getResult(0).setType(getResultTypeInOrder(op, order));
+  replace(op, copy, DimensionOrder(order));
+  return copy;
+}
+
+//===----------------------------------------------------------------------===//
+// dnn ops
+//===----------------------------------------------------------------------===//
+
+/// Only a primitive's source and destination change their order.
+Operation *LayoutPropagation::clonePrimitive(Operation *op,
+                                             ArrayRef<int64_t> order) {
+  auto contraction = dyn_cast<dnn::ContractionOpInterface>(op);
+  SmallVector<Value> operands = op->getOperands();
+  operands.front() = layouts.get(operands.front(), order);
+  operands.back() = contraction && contraction.hasSum()
+                        ? layouts.get(operands.back(), order)
+                        : layouts.createEmpty(builder, operands.back(), order);
+  return cloneInOrder(op, operands, order);
+}
+
+template <typename OpType>
+bool LayoutPropagation::toChannelsLast(OpType op) {
+  int64_t rank = op.getSource().getType().getRank();
+  DimensionOrder order =
+      applyPermutation(dnn::getImageOrder(op.getLayout(), rank),
+                       invertPermutationVector(dnn::getImageOrder(
+                           dnn::Layout::ChannelsLast, rank)));
+  cast<OpType>(clonePrimitive(op, order)).setLayout(dnn::Layout::ChannelsLast);
+  return true;
+}
+
+bool LayoutPropagation::follow(dnn::SoftmaxOp op) {
+  DimensionOrder order = getLeadingOrder(op);
+  cast<dnn::SoftmaxOp>(clonePrimitive(op, order))
+      .setAxis(invertPermutationVector(order)[op.getAxis()]);
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// linalg ops
+//===----------------------------------------------------------------------===//
+
+/// Whether `op` folds elements into its one result with a commutative op.
+static bool isCommutativeReduction(linalg::LinalgOp op) {
+  if (op->getNumResults() != 1)
+    return false;
+  Value accumulator = op.getRegionOutputArgs().front();
+  Operation *combiner = getYieldedValue(op).getDefiningOp();
+  return combiner && combiner->hasTrait<OpTrait::IsCommutative>() &&
+         accumulator.hasOneUse() && *accumulator.user_begin() == combiner;
+}
+
+/// The loops of `op`, outermost first, that walk a replaced operand from start
+/// to end. Nothing if each such operand is broadcast.
+std::optional<SmallVector<int64_t>>
+LayoutPropagation::chooseLoopOrder(linalg::LinalgOp op) {
+  SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!layouts.isReplaced(operand.get()))
+      continue;
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    SmallVector<int64_t> loops;
+    for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
+      if (!map.isFunctionOfDim(loop))
+        loops.push_back(loop);
+    if (llvm::any_of(loops, [&](int64_t loop) { return ranges[loop] != 1; }))
+      continue;
+    for (int64_t dimension : layouts.getOrder(operand.get()))
+      if (auto loop = dyn_cast<AffineDimExpr>(map.getResult(dimension)))
+        loops.push_back(loop.getPosition());
+
+    SmallVector<utils::IteratorType> kinds = op.getIteratorTypesArray();
+    auto reductions = llvm::filter_to_vector(loops, [&](int64_t loop) {
+      return kinds[loop] == utils::IteratorType::reduction;
+    });
+    if (llvm::is_sorted(reductions) || isCommutativeReduction(op))
+      return loops;
+  }
+  return std::nullopt;
+}
+
+/// The order in which loops at `depths` walk an operand that `map` indexes.
+static DimensionOrder getWalkOrder(AffineMap map, ArrayRef<int64_t> depths) {
+  auto order = llvm::to_vector(llvm::seq<int64_t>(map.getNumResults()));
+  auto getDepth = [&](int64_t dimension) {
+    auto loop = dyn_cast<AffineDimExpr>(map.getResult(dimension));
+    return loop ? depths[loop.getPosition()] : -1;
+  };
+  llvm::stable_sort(order, [&](int64_t lhs, int64_t rhs) {
+    return getDepth(lhs) < getDepth(rhs);
+  });
+  return order;
+}
+
+/// Copies the body of `op`, whose loops have moved to `depths`.
+static void copyBodyInto(linalg::GenericOp copy, linalg::LinalgOp op,
+                         ArrayRef<int64_t> depths) {
+  IRMapping mapping;
+  op->getRegion(0).cloneInto(&copy.getRegion(), mapping);
+  // The body of `linalg.map` has no argument for the destination.
+  Block *body = copy.getBody();
+  for (Value init : copy->getOperands().drop_front(body->getNumArguments()))
+    body->addArgument(getElementTypeOrSelf(init), op.getLoc());
+  for (linalg::IndexOp index : body->getOps<linalg::IndexOp>())
+    index.setDim(depths[index.getDim()]);
+}
+
+bool LayoutPropagation::follow(linalg::LinalgOp op) {
+  SmallVector<AffineMap> oldMaps = op.getIndexingMapsArray();
+  if (!llvm::all_of(oldMaps, [](AffineMap map) {
+        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+      }))
+    return false;
+  // With a side effect in its body, the original could not be erased.
+  if (!wouldOpBeTriviallyDead(op))
+    return false;
+  std::optional<SmallVector<int64_t>> loops = chooseLoopOrder(op);
+  if (!loops || loops->empty())
+    return false;
+  SmallVector<int64_t> depths = invertPermutationVector(*loops);
+  AffineMap toOldLoops = AffineMap::getPermutationMap(depths, op.getContext());
+
+  SmallVector<Value> inputs, inits;
+  SmallVector<AffineMap> maps;
+  SmallVector<DimensionOrder> resultOrders;
+  for (auto [operand, map] : llvm::zip_equal(op->getOpOperands(), oldMaps)) {
+    Value value = operand.get();
+    DimensionOrder order = getWalkOrder(map, depths);
+    if (op.isDpsInit(&operand)) {
+      bool isOverwritten =
+          !op.payloadUsesValueFromOperand(&operand) && map.isPermutation();
+      inits.push_back(isOverwritten ? layouts.createEmpty(builder, value, order)
+                                    : layouts.get(value, order));
+      resultOrders.push_back(order);
+    } else if (isa<TensorType>(value.getType())) {
+      if (layouts.isReshapeAway(value, order))
+        order = layouts.getOrder(value);
+      inputs.push_back(layouts.get(value, order));
+    } else {
+      inputs.push_back(value);
+    }
+    maps.push_back(
+        map.getSubMap(SmallVector<unsigned>(order.begin(), order.end()))
+            .compose(toOldLoops));
+  }
+
+  if (maps == oldMaps && isElementwiseLinalgOp(op) && !op.hasIndexSemantics()) {
+    inputs.append(inits);
+    cloneInOrder(op, inputs, resultOrders.front());
+    return true;
+  }
+  auto copy = linalg::GenericOp::create(
+      builder, op.getLoc(), ValueRange(inits).getTypes(), inputs, inits, maps,
+      applyPermutation(op.getIteratorTypesArray(), *loops));
+  copyBodyInto(copy, op, depths);
+  copyPin(op, copy);
+  replace(op, copy, resultOrders);
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// tensor, arith and math ops
+//===----------------------------------------------------------------------===//
+
+bool LayoutPropagation::followElementwise(Operation *op) {
+  bool isElementwise =
+      isa<tensor::CastOp>(op) || OpTrait::hasElementwiseMappableTraits(op);
+  if (!isElementwise || op->getNumResults() != 1 || !isMemoryEffectFree(op))
+    return false;
+  DimensionOrder order = getLeadingOrder(op);
+  cloneInOrder(op, getOperandsInOrder(op, order), order);
+  return true;
+}
+
+bool LayoutPropagation::follow(tensor::ConcatOp op) {
+  DimensionOrder order = getLeadingOrder(op);
+  cast<tensor::ConcatOp>(cloneInOrder(op, getOperandsInOrder(op, order), order))
+      .setDim(invertPermutationVector(order)[op.getDim()]);
+  return true;
+}
+
+bool LayoutPropagation::follow(tensor::DimOp op) {
+  std::optional<int64_t> index = op.getConstantIndex();
+  if (!index || *index < 0 || *index >= getTensorType(op.getSource()).getRank())
+    return false;
+  auto [stored, dimension] = layouts.locate(op.getSource(), *index);
+  op.replaceAllUsesWith(
+      builder.createOrFold<tensor::DimOp>(op.getLoc(), stored, dimension));
+  return true;
+}
+
+bool LayoutPropagation::follow(tensor::PadOp op) {
+  if (!op.getConstantPaddingValue())
+    return false;
+  DimensionOrder order = getLeadingOrder(op);
+  auto copy = tensor::PadOp::create(
+      builder, op.getLoc(), getResultTypeInOrder(op, order),
+      layouts.get(op.getSource(), order),
+      applyPermutation(op.getMixedLowPad(), order),
+      applyPermutation(op.getMixedHighPad(), order), op.getNofold());
+  IRMapping mapping;
+  op.getRegion().cloneInto(&copy.getRegion(), mapping);
+  copyPin(op, copy);
+  replace(op, copy, order);
+  return true;
+}
+
+bool LayoutPropagation::followSlice(OffsetSizeAndStrideOpInterface op) {
+  if (getTensorType(op->getOperand(0)).getRank() !=
+      getTensorType(op->getResult(0)).getRank())
+    return false;
+  DimensionOrder order = getLeadingOrder(op);
+  SmallVector<Value> operands = getOperandsInOrder(op, order);
+  auto offsets = applyPermutation(op.getMixedOffsets(), order);
+  auto sizes = applyPermutation(op.getMixedSizes(), order);
+  auto strides = applyPermutation(op.getMixedStrides(), order);
+  Operation *copy = nullptr;
+  if (isa<tensor::InsertSliceOp>(op))
+    copy = tensor::InsertSliceOp::create(builder, op.getLoc(), operands[0],
+                                         operands[1], offsets, sizes, strides);
+  else
+    copy = tensor::ExtractSliceOp::create(builder, op.getLoc(),
+                                          getResultTypeInOrder(op, order),
+                                          operands[0], offsets, sizes, strides);
+  copyPin(op, copy);
+  replace(op, copy, order);
+  return true;
+}
+
+namespace {
+struct AssignLayouts : amp::impl::AssignLayoutsPassBase<AssignLayouts> {
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    getOperation().walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { ops.push_back(op); });
+    LayoutPropagation propagation(&getContext());
+    for (Operation *op : ops)
+      propagation.visit(op);
+    eraseDeadOps(getOperation());
+    getOperation().walk([&](dnn::ReorderOp) { ++numReorders; });
+  }
+};
+} // namespace

@@ -1,0 +1,124 @@
+//===- Tensors.cpp - Building and tidying tensor ops ----------------------===//
+
+#include "Transforms/Graph/Tensors.h"
+#include "amp/Dialect/Dnn/DnnOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+bool mlir::amp::isOnPlainTensors(Operation *op) {
+  auto isPlain = [](Type type) {
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      return !tensor.getEncoding() && !isa<ShapedType>(tensor.getElementType());
+    return isa<dnn::PackedType>(type) || !isa<ShapedType>(type);
+  };
+  return op->getNumResults() != 0 &&
+         llvm::all_of(op->getOperandTypes(), isPlain) &&
+         llvm::all_of(op->getResultTypes(), isPlain);
+}
+
+RankedTensorType mlir::amp::getTensorType(Value value) {
+  return cast<RankedTensorType>(value.getType());
+}
+
+Value mlir::amp::createEmptyLike(OpBuilder &builder, Location location,
+                                 Value like, Type elementType,
+                                 ArrayRef<int64_t> permutation) {
+  auto empty = like.getDefiningOp<tensor::EmptyOp>();
+  SmallVector<OpFoldResult> sizes;
+  if (empty) {
+    sizes = empty.getMixedSizes();
+  } else {
+    // A dynamic size stays a value even if it folds, to keep the type.
+    for (auto [index, size] : llvm::enumerate(getTensorType(like).getShape())) {
+      if (ShapedType::isDynamic(size))
+        sizes.push_back(
+            builder.createOrFold<tensor::DimOp>(location, like, index));
+      else
+        sizes.push_back(builder.getIndexAttr(size));
+    }
+  }
+  if (!permutation.empty())
+    applyPermutationToVector(sizes, permutation);
+  return tensor::EmptyOp::create(builder, location, sizes, elementType);
+}
+
+Value mlir::amp::createTranspose(OpBuilder &builder, Location location,
+                                 Value value, ArrayRef<int64_t> permutation) {
+  if (isIdentityPermutation(permutation))
+    return value;
+  Value init =
+      createEmptyLike(builder, location, value,
+                      getTensorType(value).getElementType(), permutation);
+  return linalg::TransposeOp::create(builder, location, value, init,
+                                     permutation)
+      ->getResult(0);
+}
+
+/// Groups each dimension of size 1 with a neighbour of another size.
+static SmallVector<ReassociationIndices>
+groupUnitDimensions(ArrayRef<int64_t> shape) {
+  SmallVector<ReassociationIndices> groups;
+  ReassociationIndices pending;
+  for (auto [index, size] : llvm::enumerate(shape)) {
+    pending.push_back(static_cast<int64_t>(index));
+    if (size != 1)
+      groups.push_back(std::exchange(pending, {}));
+  }
+  if (!groups.empty())
+    groups.back().append(pending);
+  return groups;
+}
+
+Value mlir::amp::reshapeUnitDimensions(OpBuilder &builder, Location location,
+                                       Value value, ArrayRef<int64_t> shape) {
+  RankedTensorType type = getTensorType(value);
+  if (type.getShape() == shape)
+    return value;
+  if (llvm::is_contained(type.getShape(), 1))
+    value = builder.createOrFold<tensor::CollapseShapeOp>(
+        location, value, groupUnitDimensions(type.getShape()));
+  if (llvm::is_contained(shape, 1))
+    value = builder.createOrFold<tensor::ExpandShapeOp>(
+        location, type.clone(shape), value, groupUnitDimensions(shape));
+  return value;
+}
+
+Value mlir::amp::createVector(OpBuilder &builder, Location location,
+                              Value value) {
+  ArrayRef<int64_t> shape = getTensorType(value).getShape();
+  const int64_t *size =
+      llvm::find_if(shape, [](int64_t each) { return each != 1; });
+  return reshapeUnitDimensions(builder, location, value,
+                               size == shape.end() ? 1 : *size);
+}
+
+Value mlir::amp::createUniformVector(OpBuilder &builder, Location location,
+                                     int64_t size, double element) {
+  auto type = RankedTensorType::get(size, builder.getF32Type());
+  return arith::ConstantOp::create(
+      builder, location,
+      DenseElementsAttr::get(type, static_cast<float>(element)));
+}
+
+void mlir::amp::bypassDimensionQueries(Operation *root) {
+  root->walk([](tensor::DimOp query) {
+    while (auto op =
+               query.getSource().getDefiningOp<DestinationStyleOpInterface>())
+      query.getSourceMutable().set(
+          op.getTiedOpOperand(cast<OpResult>(query.getSource()))->get());
+  });
+}
+
+void mlir::amp::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
+}

@@ -1,0 +1,47 @@
+//===- Tensors.h - Building and tidying tensor ops --------------*- C++ -*-===//
+
+#ifndef AMP_LIB_TRANSFORMS_GRAPH_TENSORS_H
+#define AMP_LIB_TRANSFORMS_GRAPH_TENSORS_H
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::amp {
+
+/// Whether `op` has results, and its shaped operands and results are all packed
+/// weights or ranked tensors with no encoding.
+bool isOnPlainTensors(Operation *op);
+
+/// The type of a value that is known to be a ranked tensor.
+RankedTensorType getTensorType(Value value);
+
+/// A `tensor.empty` with the shape of `like`, permuted as by `linalg.transpose`
+/// unless `permutation` is empty.
+Value createEmptyLike(OpBuilder &builder, Location location, Value like,
+                      Type elementType, ArrayRef<int64_t> permutation = {});
+
+/// A `linalg.transpose` of `value`, or `value` if that would do nothing.
+Value createTranspose(OpBuilder &builder, Location location, Value value,
+                      ArrayRef<int64_t> permutation);
+
+/// Gives `value` a `shape` that differs from its own only in where it has
+/// dimensions of size 1.
+Value reshapeUnitDimensions(OpBuilder &builder, Location location, Value value,
+                            ArrayRef<int64_t> shape);
+
+/// `value`, of which at most one dimension is not 1, as a tensor of rank 1.
+Value createVector(OpBuilder &builder, Location location, Value value);
+
+/// An f32 constant of rank 1 that repeats `element`.
+Value createUniformVector(OpBuilder &builder, Location location, int64_t size,
+                          double element);
+
+/// Makes each `tensor.dim` of a destination-style op's result read that op's
+/// destination, so that it no longer counts as a user.
+void bypassDimensionQueries(Operation *root);
+
+/// Erases the ops under `root` that have no effect and no live user.
+void eraseDeadOps(Operation *root);
+
+} // namespace mlir::amp
+
+#endif // AMP_LIB_TRANSFORMS_GRAPH_TENSORS_H
