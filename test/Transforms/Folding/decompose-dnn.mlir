@@ -10,7 +10,7 @@
 // CHECK-SAME: -> (d0, d3 * 2 + d5 * 3, d1, d4)>, {{.*}} -> (d1, d2, d4, d5)>, {{.*}} -> (d0, d3, d1, d2)>
 // CHECK-SAME: ins({{.*}} : tensor<?x11x2x3xbf16>, tensor<2x2x3x2xbf16>) outs({{.*}} : tensor<?x4x2x2xf32>)
 // CHECK-SAME: amp.precision = "f32"
-// CHECK: linalg.generic {{.*}} outs(%[[INIT]] : {{.*}} amp.precision = "f32"
+// CHECK: linalg.generic {{.*}} outs(%[[INIT]] : {{.*}}amp.precision = "f32"
 // CHECK-NEXT: ^bb0(%[[PRODUCTS:.*]]: f32, %[[BIAS:.*]]: f32, %[[OUT:.*]]: f16):
 // CHECK-NEXT: %[[ADDEND:.*]] = arith.extf %[[OUT]]
 // CHECK-NEXT: %[[BIASED:.*]] = arith.addf %[[PRODUCTS]], %[[BIAS]]
