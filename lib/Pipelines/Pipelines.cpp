@@ -25,7 +25,10 @@ static void addFolding(OpPassManager &pm,
 }
 
 static void addNarrowing(OpPassManager &pm,
-                         const MixedPrecisionOptions &options) {}
+                         const MixedPrecisionOptions &options) {
+  pm.addPass(createAssignPrecisionPass({options.type}));
+  pm.addPass(createInsertCastsPass());
+}
 
 void mlir::amp::buildMixedPrecisionPipeline(
     OpPassManager &pm, const MixedPrecisionOptions &options) {
@@ -37,8 +40,10 @@ void mlir::amp::buildToOneDnnPipeline(OpPassManager &pm,
                                       const MixedPrecisionOptions &options) {
   pm.addPass(createInlinerPass());
   addCleanUp(pm);
+  pm.addNestedPass<func::FuncOp>(createRaiseToDnnPass());
   addFolding(pm, options);
   pm.addNestedPass<func::FuncOp>(createFusePostOpsPass());
+  pm.addNestedPass<func::FuncOp>(createFuseElementwisePass());
   addNarrowing(pm, options);
   pm.addNestedPass<func::FuncOp>(createAssignLayoutsPass());
   addCleanUp(pm);

@@ -4,6 +4,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -40,6 +41,41 @@ static LogicalResult verifyPrepareFunction(Operation *op, Attribute value) {
   return success();
 }
 
+static LogicalResult verifyNarrowPorts(Operation *op, Attribute value) {
+  auto record = dyn_cast<DictionaryAttr>(value);
+  auto type = record ? record.getAs<TypeAttr>("type") : nullptr;
+  if (!type || !isa<BFloat16Type, Float16Type>(type.getValue()))
+    return op->emitError()
+           << "'" << kNarrowAttrName
+           << "' must be a dictionary whose 'type' is bf16 or f16";
+
+  int64_t numArguments = 0;
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      numArguments += block.getNumArguments();
+
+  for (NamedAttribute entry : record) {
+    if (entry.getName() == "type")
+      continue;
+    auto count = llvm::StringSwitch<std::optional<int64_t>>(entry.getName())
+                     .Case("operands", op->getNumOperands())
+                     .Case("results", op->getNumResults())
+                     .Case("arguments", numArguments)
+                     .Default(std::nullopt);
+    if (!count)
+      return op->emitError() << "unknown key " << entry.getName() << " in '"
+                             << kNarrowAttrName << "'";
+    auto positions = dyn_cast<DenseI32ArrayAttr>(entry.getValue());
+    if (!positions || llvm::any_of(positions.asArrayRef(), [&](int position) {
+          return position < 0 || position >= *count;
+        }))
+      return op->emitError()
+             << entry.getName() << " in '" << kNarrowAttrName
+             << "' must be an i32 array of positions below " << *count;
+  }
+  return success();
+}
+
 LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
   if (attribute.getName() == kPrecisionAttrName) {
@@ -51,6 +87,13 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
   }
   if (attribute.getName() == kPrepareAttrName)
     return verifyPrepareFunction(op, attribute.getValue());
+  if (attribute.getName() == kNarrowAttrName)
+    return verifyNarrowPorts(op, attribute.getValue());
+  if (attribute.getName() == kReasonAttrName) {
+    if (isa<StringAttr>(attribute.getValue()))
+      return success();
+    return op->emitError() << "'" << kReasonAttrName << "' must be a string";
+  }
   return op->emitError() << "unknown op attribute " << attribute.getName();
 }
 

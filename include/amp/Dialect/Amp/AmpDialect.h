@@ -13,6 +13,8 @@ constexpr StringLiteral kPrecisionAttrName = "amp.precision";
 constexpr StringLiteral kFrozenAttrName = "amp.frozen";
 constexpr StringLiteral kPrepareAttrName = "amp.prepare";
 constexpr StringLiteral kPreparedAttrName = "amp.prepared";
+constexpr StringLiteral kNarrowAttrName = "amp.narrow";
+constexpr StringLiteral kReasonAttrName = "amp.reason";
 
 /// Whether `op`, or an op or function around it, carries `amp.precision`.
 bool isPinned(Operation *op);

@@ -19,6 +19,8 @@ def Amp_Dialect : Dialect {
     | `amp.frozen` | argument | A weight: it rarely changes between calls, so work on it may be done ahead. |
     | `amp.prepare = @f` | function | `@f` takes the frozen arguments and returns the prepared ones. |
     | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
+    | `amp.narrow = {type = bf16, operands = array<i32: 0, 1>}` | op | The `operands`, `results` and block `arguments` (counted through all blocks) that are to become narrow. |
+    | `amp.reason = "allowed"` | op | Why the op is to be narrow, or to stay f32. |
   }];
 
   let hasOperationAttrVerify = 1;

@@ -1,0 +1,145 @@
+//===- FlowGraph.cpp - What a program computes, step by step --------------===//
+
+#include "Precision/FlowGraph.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::amp;
+
+FlowGraph::Adjacency::Adjacency(unsigned numNodes, ArrayRef<Edge> edges,
+                                bool reversed)
+    : starts(numNodes + 1), targets(edges.size()) {
+  for (const Edge &edge : edges)
+    ++starts[reversed ? edge.second : edge.first];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (auto [from, to] : llvm::reverse(edges))
+    targets[--starts[reversed ? to : from]] = reversed ? from : to;
+}
+
+NodeId FlowGraph::addNode(const Node &node) {
+  nodes.push_back(node);
+  return nodes.size() - 1;
+}
+
+std::vector<NodeId> FlowGraph::sortNodes(std::optional<OpKind> barrier) const {
+  std::vector<NodeId> sorted;
+  llvm::BitVector seen(size());
+  SmallVector<std::pair<NodeId, ArrayRef<NodeId>>> path;
+  auto enter = [&](NodeId node) {
+    if (seen[node])
+      return;
+    seen.set(node);
+    path.emplace_back(node, getKind(node) == barrier ? ArrayRef<NodeId>()
+                                                     : getInputs(node));
+  };
+  for (NodeId start : llvm::seq(size())) {
+    enter(start);
+    while (!path.empty()) {
+      ArrayRef<NodeId> &pending = path.back().second;
+      if (pending.empty())
+        sorted.push_back(path.pop_back_val().first);
+      else
+        enter(pending.consume_front());
+    }
+  }
+  return sorted;
+}
+
+void FlowGraph::finalize() {
+  inputs = Adjacency(size(), edges, /*reversed=*/false);
+  users = Adjacency(size(), edges, /*reversed=*/true);
+  edges = {};
+  order = sortNodes(std::nullopt);
+
+  origins.resize(size());
+  std::iota(origins.begin(), origins.end(), 0);
+  for (NodeId node : order) {
+    ArrayRef<NodeId> from = getInputs(node);
+    OpKind &kind = nodes[node].kind;
+    if (isMovement(kind) && kind != OpKind::Slice && kind != OpKind::Gather &&
+        from.size() == 1)
+      origins[node] = origins[from[0]];
+    if (kind == OpKind::Multiply && from.size() == 2 &&
+        origins[from[0]] == origins[from[1]])
+      kind = OpKind::Power;
+  }
+}
+
+bool FlowGraph::isSplat(NodeId node) const {
+  return isa_and_present<FloatAttr, SplatElementsAttr>(
+      nodes[getOrigin(node)].constant);
+}
+
+Facts FlowGraph::joinInputs(NodeId node, ArrayRef<Facts> facts) const {
+  Facts joined = 0;
+  for (NodeId input : getInputs(node))
+    joined |= facts[input];
+  return joined;
+}
+
+/// Visits `nodes` in order, then those that `visit` passes to its second
+/// argument after their turn, until there are none.
+template <typename Visit>
+static void iterateToFixedPoint(std::vector<NodeId> nodes, Visit visit) {
+  std::vector<char> queued(nodes.size(), true);
+  auto revisit = [&](NodeId node) {
+    if (!std::exchange(queued[node], true))
+      nodes.push_back(node);
+  };
+  for (size_t next = 0; next != nodes.size(); ++next) {
+    queued[nodes[next]] = false;
+    visit(nodes[next], revisit);
+  }
+}
+
+/// Adds `more` to `facts`, and says whether that changed them.
+static bool addFacts(Facts &facts, Facts more) {
+  Facts before = std::exchange(facts, facts | more);
+  return facts != before;
+}
+
+std::vector<Facts> FlowGraph::propagateForward(
+    function_ref<Facts(NodeId, ArrayRef<Facts>)> transfer) const {
+  std::vector<Facts> facts(size());
+  iterateToFixedPoint(order, [&](NodeId node, auto revisit) {
+    if (addFacts(facts[node], transfer(node, facts)))
+      llvm::for_each(getUsers(node), revisit);
+  });
+  return facts;
+}
+
+std::vector<Facts> FlowGraph::propagateBackward(
+    std::vector<Facts> facts,
+    function_ref<Facts(NodeId, Facts)> transfer) const {
+  iterateToFixedPoint({order.rbegin(), order.rend()},
+                      [&](NodeId node, auto revisit) {
+                        Facts passed = transfer(node, facts[node]);
+                        for (NodeId input : getInputs(node))
+                          if (addFacts(facts[input], passed))
+                            revisit(input);
+                      });
+  return facts;
+}
+
+// Kosaraju's algorithm.
+std::vector<unsigned> FlowGraph::findComponents(OpKind barrier) const {
+  std::vector<unsigned> components(size(), size());
+  std::vector<NodeId> sorted = sortNodes(barrier);
+  SmallVector<NodeId> pending;
+  for (NodeId leader : llvm::reverse(sorted)) {
+    pending.push_back(leader);
+    while (!pending.empty()) {
+      NodeId node = pending.pop_back_val();
+      if (components[node] != size())
+        continue;
+      components[node] = leader;
+      for (NodeId user : getUsers(node))
+        if (getKind(user) != barrier)
+          pending.push_back(user);
+    }
+  }
+  return components;
+}

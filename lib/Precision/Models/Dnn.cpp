@@ -1,0 +1,122 @@
+//===- Dnn.cpp - Models of dnn ops ----------------------------------------===//
+//
+// A dnn op converts as it reads and writes, so its source and its result have a
+// group each. Biases and statistics are in none.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Precision/Models/Models.h"
+#include "amp/Dialect/Dnn/DnnOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+static Term describePostOp(dnn::PostOpAttr postOp, Term input, OpOperand &init,
+                           OpDescriber &describer) {
+  ArrayRef<FloatAttr> parameters = postOp.getParameters();
+  switch (postOp.getKind()) {
+  case dnn::PostOpKind::Sum:
+    return describer.apply(OpKind::Add, {input, describer.read(init)});
+  case dnn::PostOpKind::Clip: {
+    Term raised = describer.apply(OpKind::Maximum,
+                                  {input, describer.constant(parameters[0])});
+    return describer.apply(OpKind::Minimum,
+                           {raised, describer.constant(parameters[1])});
+  }
+  case dnn::PostOpKind::Sigmoid:
+  case dnn::PostOpKind::Tanh:
+    return describer.apply(OpKind::Bounded, input);
+  default:
+    return describer.apply(OpKind::Elementwise, input);
+  }
+}
+
+namespace {
+
+class PrimitiveModel : public OpModel {
+public:
+  void describe(Operation *op, OpDescriber &describer) const final {
+    if (op->getNumResults() == 0)
+      return;
+    OpOperand &init = op->getOpOperands().back();
+    auto contraction = dyn_cast<dnn::ContractionOpInterface>(op);
+    if (!contraction || !contraction.hasSum())
+      describer.markDestination(init);
+    Value result = op->getResult(0);
+    describer.define(result, compute(op, describer));
+
+    // A reorder that changes the type is a cast that the user wrote.
+    OpOperand &source = op->getOpOperand(0);
+    if (isa<dnn::ReorderOp>(op) && changesType(op))
+      return;
+    describer.tie({&init, result});
+    if (contraction)
+      describer.tie({&source, &contraction.getWeightsMutable()});
+    else
+      describer.tie({&source});
+  }
+
+private:
+  static bool changesType(Operation *op) {
+    return getElementTypeOrSelf(op->getOperand(0)) !=
+           getElementTypeOrSelf(op->getResult(0));
+  }
+
+  static Term computeContraction(dnn::ContractionOpInterface op,
+                                 OpDescriber &describer) {
+    Term term = describer.apply(OpKind::Contraction,
+                                {describer.read(op.getSourceMutable()),
+                                 describer.read(op.getWeightsMutable())});
+    for (OpOperand &bias : op.getBiasMutable()) {
+      Term spread = describer.apply(OpKind::Broadcast, describer.read(bias));
+      term = describer.apply(OpKind::Add, {term, spread});
+    }
+    for (dnn::PostOpAttr postOp : op.getPostOpList())
+      term = describePostOp(postOp, term, op.getInitMutable(), describer);
+    return term;
+  }
+
+  static Term compute(Operation *op, OpDescriber &describer) {
+    if (auto contraction = dyn_cast<dnn::ContractionOpInterface>(op))
+      return computeContraction(contraction, describer);
+
+    SmallVector<Term> inputs;
+    for (OpOperand &operand : op->getOpOperands().drop_back())
+      inputs.push_back(describer.read(operand));
+    if (auto pool = dyn_cast<dnn::PoolOp>(op))
+      return describer.apply(pool.getKind() == dnn::PoolKind::Max
+                                 ? OpKind::Maximum
+                                 : OpKind::Average,
+                             inputs);
+    if (isa<dnn::ReorderOp>(op))
+      return describer.apply(changesType(op) ? OpKind::Convert : OpKind::Move,
+                             inputs);
+
+    Term normalized = describer.apply(OpKind::Normalization, inputs);
+    // A log-softmax is as unbounded as its source.
+    if (auto softmax = dyn_cast<dnn::SoftmaxOp>(op);
+        softmax && softmax.getLog())
+      return describer.apply(OpKind::Elementwise, {normalized, inputs[0]});
+    return normalized;
+  }
+};
+
+/// Packed weights keep their type, but what is known of their range is passed
+/// on.
+struct PackModel : OpModel {
+  void describe(Operation *op, OpDescriber &describer) const override {
+    describer.define(op->getResult(0), describer.read(op->getOpOperand(0)));
+  }
+};
+
+} // namespace
+
+void mlir::amp::addDnnModels(ModelTable &models) {
+  using namespace dnn;
+  addModel<dnn::ConvolutionOp, dnn::MatmulOp, PoolOp, BatchNormOp,
+           dnn::SoftmaxOp, ReorderOp>(models,
+                                      std::make_shared<PrimitiveModel>());
+  addModel<dnn::PackOp>(models, std::make_shared<PackModel>());
+}

@@ -1,0 +1,79 @@
+//===- PortGraph.h - The ports whose types are to be chosen -----*- C++ -*-===//
+
+#ifndef AMP_LIB_PRECISION_PORTGRAPH_H
+#define AMP_LIB_PRECISION_PORTGRAPH_H
+
+#include "Precision/FlowGraph.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace mlir::amp {
+
+using PortId = unsigned;
+using GroupId = unsigned;
+using OpId = unsigned;
+
+enum class PortRole : uint8_t {
+  /// A result or a block argument.
+  Definition,
+  Read,
+  Destination,
+  ShapeOnly,
+};
+
+/// An f32 port.
+struct PortInfo {
+  Port port;
+  PortRole role;
+  NodeId node;
+  /// The op that has the operand, result or block.
+  OpId op;
+  /// The port that defines the value, which may be this one.
+  PortId definition;
+  GroupId group = 0;
+
+  Value getValue() const {
+    auto *operand = dyn_cast<OpOperand *>(port);
+    return operand ? operand->get() : cast<Value>(port);
+  }
+};
+
+/// Ports that must share a type. Each port is in exactly one group.
+struct PortGroup {
+  SmallVector<PortId, 2> ports;
+  /// The model that tied the ports, or null if they cannot become narrow.
+  const OpModel *model = nullptr;
+};
+
+/// An op that has ports, or is outside any scalar body.
+struct OpInfo {
+  Operation *op;
+  const OpModel *model;
+  SmallVector<PortId, 4> ports = {};
+  bool rebuildable = false;
+};
+
+/// All that the models say about the ops under a root.
+struct PortGraph {
+  /// Describes `root` and the ops in it, for narrowing to `narrowType`.
+  PortGraph(Operation *root, FloatType narrowType);
+
+  /// Whether `group` has a port of `role`.
+  bool hasRole(GroupId group, PortRole role) const;
+
+  FloatType narrowType;
+  FlowGraph flow;
+  std::vector<OpInfo> ops;
+  std::vector<PortInfo> ports;
+  std::vector<PortGroup> groups;
+  DenseMap<Operation *, OpId> opIds;
+  DenseMap<Port, PortId> portIds;
+  /// The nodes of the values of `index` type.
+  std::vector<NodeId> indices;
+  /// The ops that refer to each symbol name.
+  DenseMap<StringAttr, SmallVector<Operation *>> symbolUsers;
+};
+
+} // namespace mlir::amp
+
+#endif // AMP_LIB_PRECISION_PORTGRAPH_H

@@ -1,0 +1,316 @@
+//===- Safety.cpp - What must stay f32, whatever the lists say ------------===//
+//
+// Most analyses find a stretch of the flow graph: the nodes that are reached
+// both forward from where a hazard arises and backward from where it does harm.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Precision/Safety.h"
+#include "Precision/ValueAnalysis.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+namespace {
+
+class SafetyAnalysis {
+public:
+  SafetyAnalysis(const PortGraph &graph, ArrayRef<OpSummary> summaries)
+      : graph(graph), flow(graph.flow), summaries(summaries),
+        values(flow, graph.narrowType), activations(findActivations()),
+        reasons(graph.ports.size(), Reason::None) {}
+
+  void holdUnfitValues();
+  void holdAngles();
+  void holdIndexArithmetic();
+  void holdNormalizations();
+  void holdLoopAccumulators();
+  void holdOverflowingProducts();
+  void holdExactReads();
+  void holdParameters();
+
+  std::vector<Reason> takeReasons() { return std::move(reasons); }
+
+private:
+  /// The nodes that vary from element to element and call to call, unlike
+  /// weights, statistics and whatever is broadcast.
+  std::vector<Facts> findActivations() const;
+
+  /// The nodes from which a walk against the flow, through at most one
+  /// contraction, starts or passes. It goes on past the nodes that `passes`.
+  std::vector<Facts> findBehind(function_ref<bool(NodeId)> isStart,
+                                function_ref<bool(OpKind)> passes) const;
+
+  bool hasUser(NodeId node, ArrayRef<OpKind> kinds) const {
+    return llvm::any_of(flow.getUsers(node), [&](NodeId user) {
+      return llvm::is_contained(kinds, flow.getKind(user));
+    });
+  }
+
+  void holdPort(PortId port, Reason reason) {
+    reasons[port] = std::min(reasons[port], reason);
+  }
+
+  /// Holds the ports that store or read a node for which `isUnsafe`.
+  void hold(Reason reason, function_ref<bool(NodeId)> isUnsafe);
+
+  const PortGraph &graph;
+  const FlowGraph &flow;
+  ArrayRef<OpSummary> summaries;
+  ValueAnalysis values;
+  std::vector<Facts> activations;
+  std::vector<Reason> reasons;
+};
+
+} // namespace
+
+void SafetyAnalysis::hold(Reason reason, function_ref<bool(NodeId)> isUnsafe) {
+  for (auto [id, port] : llvm::enumerate(graph.ports))
+    if ((port.role == PortRole::Definition || port.role == PortRole::Read) &&
+        isUnsafe(port.node))
+      holdPort(id, reason);
+}
+
+std::vector<Facts> SafetyAnalysis::findActivations() const {
+  return flow.propagateForward(
+      [&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        switch (flow.getKind(node)) {
+        case OpKind::Input:
+        case OpKind::Gather:
+        case OpKind::Contraction:
+        case OpKind::Unknown:
+          return true;
+        case OpKind::Broadcast:
+        case OpKind::Sum:
+          return false;
+        default:
+          return flow.joinInputs(node, facts);
+        }
+      });
+}
+
+std::vector<Facts>
+SafetyAnalysis::findBehind(function_ref<bool(NodeId)> isStart,
+                           function_ref<bool(OpKind)> passes) const {
+  constexpr Facts kReached = 1, kMayCross = 2;
+  std::vector<Facts> starts(flow.size());
+  for (NodeId node : llvm::seq(flow.size()))
+    starts[node] = isStart(node) ? kReached | kMayCross : 0;
+  return flow.propagateBackward(
+      std::move(starts), [&](NodeId node, Facts facts) -> Facts {
+        if (flow.getKind(node) == OpKind::Contraction)
+          return facts & kMayCross ? kReached : 0;
+        return facts && passes(flow.getKind(node)) ? facts : 0;
+      });
+}
+
+/// Values that would become infinite or zero, and integers that would merge.
+void SafetyAnalysis::holdUnfitValues() {
+  llvm::BitVector outOfRange = values.findOutOfRange();
+  hold(Reason::OutOfRange, [&](NodeId node) { return outOfRange.test(node); });
+  llvm::BitVector integers = values.findLargeIntegers();
+  hold(Reason::Integer, [&](NodeId node) { return integers.test(node); });
+}
+
+/// From integers to the sine or cosine of an angle that is made from them. Both
+/// factors of a contraction on the way share a group, so one holds the other.
+void SafetyAnalysis::holdAngles() {
+  auto keepsMagnitude = [](OpKind kind) {
+    return !llvm::is_contained(
+        {OpKind::Bounded, OpKind::Periodic, OpKind::Normalization}, kind);
+  };
+  std::vector<Facts> fromIntegers =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        return kind == OpKind::FromInteger ||
+               kind == OpKind::FromSmallInteger ||
+               values.isIntegerTable(node) ||
+               (keepsMagnitude(kind) && flow.joinInputs(node, facts));
+      });
+  std::vector<Facts> toAngle = findBehind(
+      [&](NodeId node) {
+        return fromIntegers[node] && hasUser(node, OpKind::Periodic);
+      },
+      keepsMagnitude);
+  hold(Reason::Angle,
+       [&](NodeId node) { return fromIntegers[node] && toAngle[node]; });
+}
+
+/// All the float arithmetic behind a size, a position or a loop bound. An
+/// argmax is no such arithmetic: it needs only an exact last step.
+void SafetyAnalysis::holdIndexArithmetic() {
+  constexpr Facts kIndex = 1, kFloat = 2;
+  std::vector<Facts> starts(flow.size());
+  for (NodeId node : graph.indices)
+    starts[node] = kIndex;
+  std::vector<Facts> behind = flow.propagateBackward(
+      std::move(starts), [&](NodeId node, Facts facts) -> Facts {
+        switch (flow.getKind(node)) {
+        case OpKind::Index:
+          return kIndex;
+        case OpKind::ToInteger:
+          return facts ? kFloat : 0;
+        case OpKind::Compare:
+        case OpKind::Unknown:
+          return 0;
+        default:
+          return facts;
+        }
+      });
+  hold(Reason::Index, [&](NodeId node) { return behind[node] & kFloat; });
+}
+
+/// From a square or an exp to the division, or the log, that undoes it.
+void SafetyAnalysis::holdNormalizations() {
+  constexpr Facts kSquare = 1, kExp = 2, kSummed = 4, kDivisor = 8;
+  auto bounds = [](OpKind kind) {
+    return llvm::is_contained({OpKind::Bounded, OpKind::Periodic, OpKind::Log,
+                               OpKind::Normalization, OpKind::Compare},
+                              kind);
+  };
+  std::vector<Facts> grown =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        if (kind == OpKind::Power || kind == OpKind::Exp)
+          return kind == OpKind::Exp ? kExp : kSquare;
+        Facts joined = flow.joinInputs(node, facts);
+        if (!joined || bounds(kind))
+          return 0;
+        if (kind == OpKind::Reciprocal)
+          return joined & kSummed ? kDivisor | (joined & kExp) : 0;
+        if (joined & kDivisor)
+          return isMovement(kind) ? joined : 0;
+        bool sums = kind == OpKind::Sum || kind == OpKind::Average ||
+                    kind == OpKind::Contraction;
+        return joined | (sums ? kSummed : 0);
+      });
+
+  // The numerator of a softmax has grown too, unlike that of a norm.
+  auto isSoftmaxDivision = [&](NodeId node) {
+    constexpr Facts kExpDivisor = kExp | kDivisor;
+    return flow.getKind(node) == OpKind::Multiply &&
+           llvm::any_of(flow.getInputs(node), [&](NodeId input) {
+             return (grown[input] & kExpDivisor) == kExpDivisor;
+           });
+  };
+  std::vector<Facts> divided = findBehind(
+      [&](NodeId node) {
+        return grown[node] &&
+               (hasUser(node, {OpKind::Reciprocal, OpKind::Log}) ||
+                (grown[node] & kExp &&
+                 llvm::any_of(flow.getUsers(node), isSoftmaxDivision)));
+      },
+      [&](OpKind kind) {
+        return !bounds(kind) && kind != OpKind::Power && kind != OpKind::Exp &&
+               kind != OpKind::Reciprocal;
+      });
+  hold(Reason::Normalization, [&](NodeId node) {
+    return grown[node] & kDivisor || (grown[node] && divided[node]);
+  });
+}
+
+/// Values that are updated from themselves, where small updates would vanish. A
+/// recurrent state that comes back only through a contraction is not one.
+void SafetyAnalysis::holdLoopAccumulators() {
+  std::vector<unsigned> components = flow.findComponents(OpKind::Contraction);
+  llvm::BitVector accumulates(flow.size());
+  for (NodeId node : llvm::seq(flow.size())) {
+    OpKind kind = flow.getKind(node);
+    if (!isMovement(kind) && kind != OpKind::Minimum &&
+        kind != OpKind::Maximum &&
+        llvm::any_of(flow.getInputs(node), [&](NodeId input) {
+          return components[input] == components[node];
+        }))
+      accumulates.set(components[node]);
+  }
+  hold(Reason::LoopAccumulator,
+       [&](NodeId node) { return accumulates.test(components[node]); });
+}
+
+/// From a contraction to a norm, softmax, scale or residual sum, which are
+/// there because its results are large.
+void SafetyAnalysis::holdOverflowingProducts() {
+  auto isLinear = [](OpKind kind) {
+    return isMovement(kind) || kind == OpKind::Add;
+  };
+  std::vector<Facts> products =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        return kind == OpKind::Contraction ||
+               (isLinear(kind) && flow.joinInputs(node, facts));
+      });
+  auto isResidualSum = [&](NodeId node) {
+    return flow.getKind(node) == OpKind::Add && products[node] &&
+           llvm::count_if(flow.getInputs(node),
+                          [&](NodeId input) { return activations[input]; }) > 1;
+  };
+  std::vector<Facts> needed = flow.propagateBackward(
+      std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        return (facts && isLinear(kind)) || isResidualSum(node) ||
+               llvm::is_contained({OpKind::Normalization, OpKind::Multiply,
+                                   OpKind::Power, OpKind::Exp, OpKind::Sum},
+                                  kind);
+      });
+  hold(Reason::MayOverflow,
+       [&](NodeId node) { return products[node] && needed[node]; });
+
+  // The sum is as large as its terms, even if the same op goes on to a relu.
+  for (NodeId node :
+       llvm::make_filter_range(llvm::seq(flow.size()), isResidualSum))
+    for (PortId port : graph.ops[graph.opIds.at(flow[node].owner)].ports)
+      if (graph.ports[port].role == PortRole::Definition)
+        holdPort(port, Reason::MayOverflow);
+}
+
+/// From the nearest allowed op to a result, a discrete decision, a cast that
+/// the user wrote or an unknown op.
+void SafetyAnalysis::holdExactReads() {
+  llvm::BitVector isAllowedRead(flow.size());
+  for (auto [id, port] : llvm::enumerate(graph.ports))
+    isAllowedRead[port.node] = isAllowedOperand(graph, summaries, id);
+  std::vector<Facts> exact = flow.propagateBackward(
+      std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        return llvm::is_contained({OpKind::Compare, OpKind::ToInteger,
+                                   OpKind::Convert, OpKind::Unknown},
+                                  kind) ||
+               (facts && kind != OpKind::Contraction && !isAllowedRead[node]);
+      });
+  hold(Reason::ExactReader,
+       [&](NodeId node) { return exact[node] && !isAllowedRead[node]; });
+}
+
+/// Biases, norm parameters and statistics, where the op that reads them has a
+/// choice, and arithmetic on weights, so that they are rounded once.
+void SafetyAnalysis::holdParameters() {
+  for (auto [id, port] : llvm::enumerate(graph.ports)) {
+    const OpSummary &summary = summaries[port.op];
+    if (summary.opClass != OpClass::Follow || summary.onlyMoves)
+      continue;
+    bool isParameter =
+        !activations[port.node] || hasUser(port.node, OpKind::Broadcast);
+    if (port.role == PortRole::Read && isParameter &&
+        !graph.hasRole(port.group, PortRole::Definition))
+      holdPort(id, Reason::Parameter);
+    if (port.role == PortRole::Definition && !activations[port.node] &&
+        graph.hasRole(port.group, PortRole::Read))
+      holdPort(id, Reason::Parameter);
+  }
+}
+
+std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
+                                               const Policy &policy,
+                                               ArrayRef<OpSummary> summaries) {
+  SafetyAnalysis analysis(graph, summaries);
+  analysis.holdUnfitValues();
+  analysis.holdAngles();
+  analysis.holdIndexArithmetic();
+  analysis.holdNormalizations();
+  analysis.holdLoopAccumulators();
+  if (policy.productsMayOverflow)
+    analysis.holdOverflowingProducts();
+  analysis.holdExactReads();
+  analysis.holdParameters();
+  return analysis.takeReasons();
+}
