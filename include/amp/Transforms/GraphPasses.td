@@ -5,6 +5,42 @@
 
 include "mlir/Pass/PassBase.td"
 
+def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
+  let summary = "Raise linalg ops on tensors to dnn ops";
+  let description = [{
+    Matches ops by their indexing maps and bodies, so a named op and its generic
+    form are raised alike. Transposes and reshapes around the new op make up for
+    any order of dimensions that it lacks. Pins carry over.
+
+    | Op | Becomes |
+    |---|---|
+    | A sum of products over a sliding window of static size, in one to three dimensions | `dnn.convolution` |
+    | Any other sum of products that has rows or columns; not a dot product or a variance | `dnn.matmul` |
+    | A maximum over a sliding window that starts from -inf | `dnn.pool <max>` |
+    | A sum over a sliding window that starts from 0, and is only divided by the window's size | `dnn.pool <average>` |
+    | One generic for `(x - mean) / sqrt(variance + epsilon) * scale + shift` | `dnn.batch_norm` |
+    | `linalg.softmax` | `dnn.softmax` |
+
+    The `outs` of a convolution or a matmul is dropped if it is 0, becomes the
+    bias if it has one value per channel, and is otherwise added by a `sum`
+    post-op. A matmul reads through transposes, and through a broadcast of its
+    weights over the batch.
+
+    Where spatial sizes are static, a `tensor.pad` of them becomes the op's own
+    padding if it pads with -inf for max pooling, or with 0 for the others.
+
+    Ops on memrefs, on types other than f32, bf16 and f16, or with a loop of
+    static size 0 stay as they are.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::dnn::DnnDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numRaised", "raised", "dnn ops created">
+  ];
+}
+
 def FusePostOpsPass : Pass<"amp-fuse-post-ops", "::mlir::func::FuncOp"> {
   let summary = "Fuse bias, activations and residual adds into dnn ops";
   let description = [{
@@ -30,6 +66,29 @@ def FusePostOpsPass : Pass<"amp-fuse-post-ops", "::mlir::func::FuncOp"> {
                            "::mlir::tensor::TensorDialect"];
   let statistics = [
     Statistic<"numFused", "fused", "Elementwise ops absorbed">
+  ];
+}
+
+def FuseElementwisePass
+    : Pass<"amp-fuse-elementwise", "::mlir::func::FuncOp"> {
+  let summary = "Fuse chains of elementwise ops into single generics";
+  let description = [{
+    Turns `arith` and `math` ops on tensors into generics, and fuses each
+    elementwise op into the elementwise op or reduction that is its only user,
+    so that the value between them is never stored. Fills and broadcasts fuse
+    into all their users.
+
+    No arithmetic is repeated: an op stays apart if its user reads each element
+    several times or is in another block, and work on weights alone stays apart
+    from the rest, for the prepare function. Nothing fuses into a contraction, a
+    sliding window or a clone. A pinned op fuses only with other pinned ops.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numFused", "fused", "Producers fused into a user">
   ];
 }
 

@@ -256,19 +256,6 @@ static DimensionOrder getWalkOrder(AffineMap map, ArrayRef<int64_t> depths) {
   return order;
 }
 
-/// Copies the body of `op`, whose loops have moved to `depths`.
-static void copyBodyInto(linalg::GenericOp copy, linalg::LinalgOp op,
-                         ArrayRef<int64_t> depths) {
-  IRMapping mapping;
-  op->getRegion(0).cloneInto(&copy.getRegion(), mapping);
-  // The body of `linalg.map` has no argument for the destination.
-  Block *body = copy.getBody();
-  for (Value init : copy->getOperands().drop_front(body->getNumArguments()))
-    body->addArgument(getElementTypeOrSelf(init), op.getLoc());
-  for (linalg::IndexOp index : body->getOps<linalg::IndexOp>())
-    index.setDim(depths[index.getDim()]);
-}
-
 bool LayoutPropagation::follow(linalg::LinalgOp op) {
   SmallVector<AffineMap> oldMaps = op.getIndexingMapsArray();
   if (!llvm::all_of(oldMaps, [](AffineMap map) {
@@ -313,11 +300,11 @@ bool LayoutPropagation::follow(linalg::LinalgOp op) {
     cloneInOrder(op, inputs, resultOrders.front());
     return true;
   }
-  auto copy = linalg::GenericOp::create(
-      builder, op.getLoc(), ValueRange(inits).getTypes(), inputs, inits, maps,
-      applyPermutation(op.getIteratorTypesArray(), *loops));
-  copyBodyInto(copy, op, depths);
-  copyPin(op, copy);
+  linalg::GenericOp copy =
+      createGenericLike(builder, op, inputs, inits, maps,
+                        applyPermutation(op.getIteratorTypesArray(), *loops));
+  for (linalg::IndexOp index : copy.getBody()->getOps<linalg::IndexOp>())
+    index.setDim(depths[index.getDim()]);
   replace(op, copy, resultOrders);
   return true;
 }

@@ -2,8 +2,18 @@ target_sources(AmpTransforms PRIVATE
   Access.cpp
   Activations.cpp
   AssignLayouts.cpp
+  FuseElementwise.cpp
   FusePostOps.cpp
   LayoutMap.cpp
+  Raising/Accumulation.cpp
+  Raising/BatchNorm.cpp
+  Raising/Convolution.cpp
+  Raising/Matmul.cpp
+  Raising/Pooling.cpp
+  Raising/RaiseToDnn.cpp
+  Raising/Regrouping.cpp
+  Raising/SlidingWindow.cpp
+  Raising/Softmax.cpp
   ScalarProgram.cpp
   Tensors.cpp
 )

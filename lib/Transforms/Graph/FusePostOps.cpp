@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/RegionKindInterface.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::amp {
@@ -343,7 +344,8 @@ struct FusePostOps : amp::impl::FusePostOpsPassBase<FusePostOps> {
     getOperation().walk([&](Operation *op) {
       positions.try_emplace(op, positions.size());
       auto contraction = dyn_cast<dnn::ContractionOpInterface>(op);
-      if (contraction && isOnPlainTensors(op))
+      if (contraction && isOnPlainTensors(op) &&
+          !mayBeGraphRegion(*op->getParentRegion()))
         contractions.push_back(contraction);
     });
     for (dnn::ContractionOpInterface op : contractions)

@@ -1,13 +1,15 @@
 //===- Tensors.cpp - Building and tidying tensor ops ----------------------===//
 
 #include "Transforms/Graph/Tensors.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -105,6 +107,23 @@ Value mlir::amp::createUniformVector(OpBuilder &builder, Location location,
   return arith::ConstantOp::create(
       builder, location,
       DenseElementsAttr::get(type, static_cast<float>(element)));
+}
+
+linalg::GenericOp
+mlir::amp::createGenericLike(OpBuilder &builder, linalg::LinalgOp op,
+                             ValueRange inputs, ValueRange inits,
+                             ArrayRef<AffineMap> maps,
+                             ArrayRef<utils::IteratorType> loops) {
+  auto generic = linalg::GenericOp::create(
+      builder, op.getLoc(), inits.getTypes(), inputs, inits, maps, loops);
+  IRMapping mapping;
+  op->getRegion(0).cloneInto(&generic.getRegion(), mapping);
+  // The body of `linalg.map` has no argument for the destination.
+  Block *body = generic.getBody();
+  for (Value init : generic->getOperands().drop_front(body->getNumArguments()))
+    body->addArgument(getElementTypeOrSelf(init), op.getLoc());
+  copyPin(op, generic);
+  return generic;
 }
 
 void mlir::amp::bypassDimensionQueries(Operation *root) {

@@ -3,7 +3,7 @@
 #ifndef AMP_LIB_TRANSFORMS_GRAPH_TENSORS_H
 #define AMP_LIB_TRANSFORMS_GRAPH_TENSORS_H
 
-#include "mlir/IR/Builders.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::amp {
 
@@ -34,6 +34,12 @@ Value createVector(OpBuilder &builder, Location location, Value value);
 /// An f32 constant of rank 1 that repeats `element`.
 Value createUniformVector(OpBuilder &builder, Location location, int64_t size,
                           double element);
+
+/// A generic with the body, location and pin of `op`.
+linalg::GenericOp createGenericLike(OpBuilder &builder, linalg::LinalgOp op,
+                                    ValueRange inputs, ValueRange inits,
+                                    ArrayRef<AffineMap> maps,
+                                    ArrayRef<utils::IteratorType> loops);
 
 /// Makes each `tensor.dim` of a destination-style op's result read that op's
 /// destination, so that it no longer counts as a user.

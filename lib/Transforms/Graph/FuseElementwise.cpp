@@ -1,0 +1,273 @@
+//===- FuseElementwise.cpp - Fusing chains of elementwise ops -------------===//
+//
+// Upstream's patterns drop attributes and keep a fused producer as a second
+// result if it has other users, so this pass drives the fusion itself.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Graph/Access.h"
+#include "Transforms/Graph/Tensors.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Transforms/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::amp {
+#define GEN_PASS_DEF_FUSEELEMENTWISEPASS
+#include "amp/Transforms/Passes.h.inc"
+} // namespace mlir::amp
+
+using namespace mlir;
+using namespace mlir::amp;
+using linalg::GenericOp;
+using linalg::LinalgOp;
+
+/// Each fusion copies both bodies, so unbounded ones would take quadratic time.
+constexpr size_t kMaxFusedSize = 128;
+
+namespace {
+/// Knows which ops depend on weights alone, and carries that fact and pins over
+/// to the ops that replace them.
+class FusionListener : public RewriterBase::Listener {
+public:
+  void findWeightOnlyOps(Operation *root);
+  bool isWeightOnly(Operation *op) const { return weightOnly.contains(op); }
+
+  using Listener::notifyOperationReplaced;
+  void notifyOperationReplaced(Operation *op, ValueRange values) override;
+  void notifyOperationErased(Operation *op) override { weightOnly.erase(op); }
+
+private:
+  DenseSet<Operation *> weightOnly;
+};
+
+class ElementwiseFusion {
+public:
+  ElementwiseFusion(MLIRContext *context, FusionListener &listener)
+      : rewriter(context, &listener), listener(listener) {}
+
+  /// Fuses producers into `consumer`, and returns how many.
+  unsigned run(LinalgOp consumer);
+
+private:
+  bool shouldFuse(OpOperand &operand) const;
+  GenericOp cloneAsGeneric(LinalgOp op);
+  GenericOp simplify(LinalgOp op);
+  GenericOp fuse(OpOperand &operand);
+
+  IRRewriter rewriter;
+  FusionListener &listener;
+};
+} // namespace
+
+void FusionListener::findWeightOnlyOps(Operation *root) {
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->getNumRegions() != 0 && !isa<LinalgOp, tensor::PadOp>(op))
+      return WalkResult::advance();
+    SetVector<Value> inputs(op->operand_begin(), op->operand_end());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    if (isMemoryEffectFree(op) && llvm::all_of(inputs, [&](Value input) {
+          return isFrozenArgument(input) || isWeightOnly(input.getDefiningOp());
+        }))
+      weightOnly.insert(op);
+    return WalkResult::skip();
+  });
+}
+
+void FusionListener::notifyOperationReplaced(Operation *op, ValueRange values) {
+  auto replacement = values.front().getDefiningOp<GenericOp>();
+  if (!replacement)
+    return;
+  copyPin(op, replacement);
+  // The conversion of an op on tensors leaves its pin on the scalar op.
+  if (!isa<LinalgOp>(op))
+    replacement.getBody()->front().removeAttr(kPrecisionAttrName);
+  if (isWeightOnly(op))
+    weightOnly.insert(replacement);
+}
+
+//===----------------------------------------------------------------------===//
+// What to fuse
+//===----------------------------------------------------------------------===//
+
+/// Whether `op` is a fill or a broadcast, which is free to repeat.
+static bool isBroadcastOrFill(LinalgOp op) {
+  if (std::optional<Move> move = Move::match(op))
+    return !move->isCast() && !move->getPermutation();
+  return isa<linalg::FillOp>(op) ||
+         llvm::all_of(op.getBlock()->without_terminator(), [](Operation &each) {
+           return isa<arith::ConstantOp>(each);
+         });
+}
+
+/// Clones, contractions and sliding windows keep their inputs.
+static bool acceptsProducers(LinalgOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  // Upstream takes a sum of squares for a contraction.
+  bool contracts = linalg::isaContractionOpInterface(op) && maps[0] != maps[1];
+  return !isCloneOp(op) && !contracts && llvm::all_of(maps, [](AffineMap map) {
+    return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+  });
+}
+
+static bool readsElementsRepeatedly(OpOperand &operand) {
+  auto op = cast<LinalgOp>(operand.getOwner());
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  for (auto [loop, range] : llvm::enumerate(op.getStaticLoopRanges()))
+    if (range != 1 && !map.isFunctionOfDim(loop))
+      return true;
+  return false;
+}
+
+static size_t getFusionSize(LinalgOp op) {
+  return op->getNumOperands() + op.getBlock()->getOperations().size();
+}
+
+bool ElementwiseFusion::shouldFuse(OpOperand &operand) const {
+  auto consumer = cast<LinalgOp>(operand.getOwner());
+  auto producer = operand.get().getDefiningOp<LinalgOp>();
+  if (!isElementwiseLinalgOp(producer) || isCloneOp(producer) ||
+      isPinned(producer) != isPinned(consumer) ||
+      producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)) ||
+      getFusionSize(producer) + getFusionSize(consumer) > kMaxFusedSize)
+    return false;
+  if (isBroadcastOrFill(producer))
+    return true;
+  return operand.get().hasOneUse() &&
+         producer->getBlock() == consumer->getBlock() &&
+         !readsElementsRepeatedly(operand) &&
+         (!listener.isWeightOnly(producer) || listener.isWeightOnly(consumer));
+}
+
+//===----------------------------------------------------------------------===//
+// Fusing
+//===----------------------------------------------------------------------===//
+
+GenericOp ElementwiseFusion::cloneAsGeneric(LinalgOp op) {
+  return createGenericLike(rewriter, op, op.getDpsInputs(), op.getDpsInits(),
+                           op.getIndexingMapsArray(),
+                           op.getIteratorTypesArray());
+}
+
+/// Makes `op` a generic that reads no input twice and no uniform tensor.
+GenericOp ElementwiseFusion::simplify(LinalgOp op) {
+  auto generic = dyn_cast<GenericOp>(op.getOperation());
+  if (!generic) {
+    rewriter.setInsertionPoint(op);
+    generic = cloneAsGeneric(op);
+    rewriter.replaceOp(op, generic->getResults());
+  }
+  rewriter.setInsertionPointToStart(generic.getBody());
+  for (BlockArgument input : generic.getRegionInputArgs()) {
+    std::optional<double> uniform = getUniformValue(input);
+    if (uniform && !input.use_empty())
+      input.replaceAllUsesWith(arith::ConstantOp::create(
+          rewriter, generic.getLoc(),
+          rewriter.getFloatAttr(input.getType(), *uniform)));
+  }
+  rewriter.setInsertionPoint(generic);
+  return linalg::deduplicateOperandsAndRemoveDeadResults(
+             rewriter, generic, /*removeOutputs=*/false)
+      .value_or(generic);
+}
+
+/// Returns the op that replaces the owner of `operand`, or null.
+GenericOp ElementwiseFusion::fuse(OpOperand &operand) {
+  auto consumer = cast<GenericOp>(operand.getOwner());
+  auto producer = operand.get().getDefiningOp<LinalgOp>();
+  rewriter.setInsertionPoint(consumer);
+  // A copy has no other user, and so leaves no second result.
+  GenericOp copy = cloneAsGeneric(producer);
+  operand.set(copy.getResult(0));
+  FailureOr<linalg::ElementwiseOpFusionResult> fusion = failure();
+  if (linalg::areElementwiseOpsFusable(&operand) &&
+      linalg::getPreservedProducerResults(copy, consumer, &operand).empty())
+    fusion = linalg::fuseElementwiseOps(rewriter, &operand);
+  operand.set(producer->getResult(0));
+  rewriter.eraseOp(copy);
+  if (failed(fusion))
+    return nullptr;
+
+  auto fused = cast<GenericOp>(fusion->fusedOp);
+  fused->setLoc(rewriter.getFusedLoc({consumer.getLoc(), producer.getLoc()}));
+  rewriter.replaceOp(consumer, fused->getResults());
+  if (producer->use_empty() && producer->getBlock() == fused->getBlock())
+    rewriter.eraseOp(producer);
+  return simplify(fused);
+}
+
+unsigned ElementwiseFusion::run(LinalgOp consumer) {
+  // Later passes know fills, transposes and casts best by their names.
+  bool computes = !Move::match(consumer) && !isa<linalg::FillOp>(consumer);
+  if (!computes &&
+      llvm::none_of(consumer.getDpsInputOperands(),
+                    [&](OpOperand *input) { return shouldFuse(*input); }))
+    return 0;
+
+  GenericOp generic = simplify(consumer);
+  unsigned count = 0;
+  for (int64_t index = 0; index < generic.getNumDpsInputs();) {
+    OpOperand &input = generic->getOpOperand(index++);
+    if (GenericOp fused = shouldFuse(input) ? fuse(input) : nullptr) {
+      generic = fused;
+      index = 0;
+      ++count;
+    }
+  }
+  return count;
+}
+
+/// A destination that is only overwritten must not count as a use.
+static void detachUnreadDestination(LinalgOp op) {
+  if (!isElementwiseLinalgOp(op))
+    return;
+  OpOperand *init = op.getDpsInitOperand(0);
+  if (op.payloadUsesValueFromOperand(init) ||
+      init->get().getDefiningOp<tensor::EmptyOp>())
+    return;
+  OpBuilder builder(op);
+  init->set(createEmptyLike(builder, op.getLoc(), init->get(),
+                            getTensorType(init->get()).getElementType()));
+}
+
+namespace {
+struct FuseElementwise : amp::impl::FuseElementwisePassBase<FuseElementwise> {
+  LogicalResult initialize(MLIRContext *context) override {
+    RewritePatternSet patterns(context);
+    linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+    toLinalg = std::move(patterns);
+    return success();
+  }
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    FusionListener listener;
+    walkAndApplyPatterns(function, toLinalg, &listener);
+    function.walk(detachUnreadDestination);
+    bypassDimensionQueries(function);
+    eraseDeadOps(function);
+    listener.findWeightOnlyOps(function);
+
+    // Only a consumer and ops above it in its block are erased along the way.
+    SmallVector<LinalgOp> consumers;
+    function.walk([&](LinalgOp op) {
+      if (isOnPlainTensors(op) && acceptsProducers(op) &&
+          !mayBeGraphRegion(*op->getParentRegion()))
+        consumers.push_back(op);
+    });
+    ElementwiseFusion fusion(&getContext(), listener);
+    for (LinalgOp consumer : consumers)
+      numFused += fusion.run(consumer);
+    eraseDeadOps(function);
+  }
+
+  FrozenRewritePatternSet toLinalg;
+};
+} // namespace
