@@ -8,13 +8,13 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <cmath>
-#include <new>
+#include <cstdlib>
 
 using namespace mlir;
 using namespace mlir::amp;
 
 /// A cache line, so that timings do not depend on where an input happens to be.
-constexpr std::align_val_t kArrayAlignment{64};
+constexpr size_t kArrayAlignment = 64;
 
 bool mlir::amp::isFloat(ElementType type) {
   return llvm::is_contained(
@@ -35,16 +35,18 @@ std::optional<int64_t> mlir::amp::getCheckedByteSize(ArrayRef<int64_t> shape,
 llvm::Expected<Array> mlir::amp::allocateArray(const ArrayType &type) {
   std::optional<int64_t> size =
       getCheckedByteSize(type.shape, getByteWidth(type.elementType));
-  void *data =
-      size ? operator new(*size, kArrayAlignment, std::nothrow) : nullptr;
+  // Not `new`, for which LLVM's handler would end the process on failure.
+  void *data = size ? std::aligned_alloc(
+                          kArrayAlignment,
+                          llvm::alignTo(uint64_t(*size) + 1, kArrayAlignment))
+                    : nullptr;
   if (!data)
     return llvm::createStringError("not enough memory for an array of " +
                                    type.str());
   Array array;
   array.type = type;
   array.data = data;
-  array.owner.reset(
-      data, [](void *owned) { operator delete(owned, kArrayAlignment); });
+  array.owner.reset(data, std::free);
   return array;
 }
 
