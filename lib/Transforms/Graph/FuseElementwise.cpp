@@ -16,8 +16,8 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::amp {
 #define GEN_PASS_DEF_FUSEELEMENTWISEPASS
@@ -249,7 +249,7 @@ struct FuseElementwise : amp::impl::FuseElementwisePassBase<FuseElementwise> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     FusionListener listener;
-    walkAndApplyPatterns(function, toLinalg, &listener);
+    convertToLinalg(listener);
     function.walk(detachUnreadDestination);
     bypassDimensionQueries(function);
     eraseDeadOps(function);
@@ -266,6 +266,18 @@ struct FuseElementwise : amp::impl::FuseElementwisePassBase<FuseElementwise> {
     for (LinalgOp consumer : consumers)
       numFused += fusion.run(consumer);
     eraseDeadOps(function);
+  }
+
+  /// Upstream's pattern makes invalid IR of tensors with an encoding.
+  void convertToLinalg(FusionListener &listener) {
+    PatternApplicator applicator(toLinalg);
+    applicator.applyDefaultCostModel();
+    PatternRewriter rewriter(&getContext());
+    rewriter.setListener(&listener);
+    getOperation().walk([&](Operation *op) {
+      if (isOnPlainTensors(op))
+        (void)applicator.matchAndRewrite(op, rewriter);
+    });
   }
 
   FrozenRewritePatternSet toLinalg;
