@@ -92,6 +92,10 @@ FailureOr<FloatType> mlir::amp::readRecordedType(Operation *root) {
 static LogicalResult readRecord(Operation *op, DictionaryAttr record,
                                 const PortGraph &graph,
                                 llvm::BitVector &narrowPorts) {
+  if (isPinned(op))
+    return op->emitOpError("is pinned by '")
+           << kPrecisionAttrName << "', and cannot have '" << kNarrowAttrName
+           << "'";
   for (auto [key, ports] : llvm::zip_equal(kPortKeys, listPorts(op))) {
     auto positions = record.getAs<DenseI32ArrayAttr>(key);
     if (!positions)
@@ -125,8 +129,7 @@ FailureOr<llvm::BitVector> mlir::amp::readRecords(Operation *root,
     if (narrow[port.group] && !narrowPorts[id])
       return graph.ops[port.op].op->emitOpError(
                  "has a port that must share its type with a narrow one, but "
-                 "is not "
-                 "in '")
+                 "is not in '")
              << kNarrowAttrName << "'";
   return narrow;
 }

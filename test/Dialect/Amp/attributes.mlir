@@ -26,3 +26,11 @@ func.func @prepared(%a: tensor<2xf32> {amp.frozen}, %x: f32, %b: tensor<3xf32> {
     attributes {amp.prepare = @narrow} {
   return
 }
+
+// CHECK-LABEL: func @records
+// CHECK: {amp.narrow = {operands = array<i32: 0>, results = array<i32: 0>, type = bf16}, amp.reason = "cheaper"}
+func.func @records(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = arith.negf %x {amp.narrow = {type = bf16, operands = array<i32: 0>, results = array<i32: 0>},
+                      amp.reason = "cheaper"} : tensor<2xf32>
+  return %y : tensor<2xf32>
+}

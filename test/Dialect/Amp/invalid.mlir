@@ -77,3 +77,40 @@ func.func private @prepare(f32) -> bf16
 
 // expected-error @below {{@prepare must take the frozen arguments and return the prepared ones}}
 func.func private @wrong_type(f32 {amp.frozen}, f16 {amp.prepared}) attributes {amp.prepare = @prepare}
+
+// -----
+
+// expected-error @below {{'amp.narrow' must be a dictionary whose 'type' is bf16 or f16}}
+%bare_type = arith.constant {amp.narrow = bf16} 0.0 : f32
+
+// -----
+
+// expected-error @below {{'amp.narrow' must be a dictionary whose 'type' is bf16 or f16}}
+%wide_type = arith.constant {amp.narrow = {type = f32}} 0.0 : f32
+
+// -----
+
+// expected-error @below {{unknown key "result" in 'amp.narrow'}}
+%unknown_key = arith.constant {amp.narrow = {type = f16, result = array<i32: 0>}} 0.0 : f32
+
+// -----
+
+// expected-error @below {{"results" in 'amp.narrow' must be an i32 array of positions below 1}}
+%too_high = arith.constant {amp.narrow = {type = f16, results = array<i32: 1>}} 0.0 : f32
+
+// -----
+
+// expected-error @below {{"results" in 'amp.narrow' must be an i32 array of positions below 1}}
+%negative = arith.constant {amp.narrow = {type = f16, results = array<i32: -1>}} 0.0 : f32
+
+// -----
+
+// expected-error @below {{"arguments" in 'amp.narrow' must be an i32 array of positions below 1}}
+func.func @list(%x: f32) attributes {amp.narrow = {type = f16, arguments = [0]}} {
+  return
+}
+
+// -----
+
+// expected-error @below {{'amp.reason' must be a string}}
+%number_as_reason = arith.constant {amp.reason = 1} 0.0 : f32
