@@ -140,9 +140,13 @@ void Assigner::holdDistantGroups() {
   llvm::BitVector seeded(clusters.getNumClasses());
   for (OpId op : seeds.set_bits())
     seeded.set(clusters[op]);
-  for (const PortInfo &port : graph.ports)
-    if (isFree(port.group) && !seeded[clusters[port.op]])
-      hold(port.group, Reason::NoAllowedOp);
+  // Not by `hold`, which would blame each group's readers instead.
+  for (const PortInfo &port : graph.ports) {
+    if (isFree(port.group) && !seeded[clusters[port.op]]) {
+      problem.wide.set(port.group);
+      reasons[port.group] = Reason::NoAllowedOp;
+    }
+  }
 }
 
 void Assigner::addCosts() {

@@ -117,7 +117,7 @@ func.func @follow_needs_an_allowed_op(%x: !t, %w: !t, %out: !t) -> !t {
   // CHECK-NOT: amp.narrow
   // CHECK: linalg.abs {{.*}}"no-allowed-op"
   %size = linalg.abs ins(%x : !t) outs(%out : !t) -> !t
-  // CHECK: linalg.map {{.*}}"no-allowed-op"
+  // CHECK: linalg.map {{.*}}"wide-reader"
   %a = linalg.map { math.sqrt } ins(%size : !t) outs(%out : !t)
   // CHECK: linalg.log {{.*}}"denied"
   %b = linalg.log ins(%a : !t) outs(%out : !t) -> !t
