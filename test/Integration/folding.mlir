@@ -7,6 +7,11 @@
 // RUN: FileCheck %s < %t.folded.mlir
 // RUN: amp-opt %t.folded.mlir --amp-fold-conv-bn | diff - %t.folded.mlir
 
+// Raising hides no norm from the fold.
+// RUN: amp-opt %t.mlir --amp-raise-to-dnn --amp-fold-conv-bn --verify-diagnostics \
+// RUN:   | FileCheck %s --check-prefix=RAISED --implicit-check-not=dnn.batch_norm
+// RAISED-COUNT-9: dnn.convolution {{.*}} bias(
+
 // All sizes are 4 where they can be, so that only indexing tells the axes apart.
 !in = tensor<4x4x6x6xf32>
 !out = tensor<4x4x4x4xf32>
