@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/BitVector.h"
 
+#include <deque>
 #include <numeric>
 
 using namespace mlir;
@@ -83,15 +84,17 @@ Facts FlowGraph::joinInputs(NodeId node, ArrayRef<Facts> facts) const {
 /// Visits `nodes` in order, then those that `visit` passes to its second
 /// argument after their turn, until there are none.
 template <typename Visit>
-static void iterateToFixedPoint(std::vector<NodeId> nodes, Visit visit) {
+static void iterateToFixedPoint(std::deque<NodeId> nodes, Visit visit) {
   std::vector<char> queued(nodes.size(), true);
   auto revisit = [&](NodeId node) {
     if (!std::exchange(queued[node], true))
       nodes.push_back(node);
   };
-  for (size_t next = 0; next != nodes.size(); ++next) {
-    queued[nodes[next]] = false;
-    visit(nodes[next], revisit);
+  while (!nodes.empty()) {
+    NodeId node = nodes.front();
+    nodes.pop_front();
+    queued[node] = false;
+    visit(node, revisit);
   }
 }
 
@@ -104,10 +107,11 @@ static bool addFacts(Facts &facts, Facts more) {
 std::vector<Facts> FlowGraph::propagateForward(
     function_ref<Facts(NodeId, ArrayRef<Facts>)> transfer) const {
   std::vector<Facts> facts(size());
-  iterateToFixedPoint(order, [&](NodeId node, auto revisit) {
-    if (addFacts(facts[node], transfer(node, facts)))
-      llvm::for_each(getUsers(node), revisit);
-  });
+  iterateToFixedPoint({order.begin(), order.end()},
+                      [&](NodeId node, auto revisit) {
+                        if (addFacts(facts[node], transfer(node, facts)))
+                          llvm::for_each(getUsers(node), revisit);
+                      });
   return facts;
 }
 
