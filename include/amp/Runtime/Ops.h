@@ -118,17 +118,19 @@ typedef struct AmpConvolutionParams {
 
 /// `weights` is [O, I / groups, window…], packed or not. `bias` is [O] or null.
 /// The four types are independent, and the sum is accumulated in f32.
-AMP_RUNTIME_EXPORT AmpStatus ampConvolution(
-    const char *location, const AmpConvolutionParams *params,
-    const AmpTensor *source, const AmpTensor *weights, const AmpTensor *bias,
-    const AmpTensor *destination);
+AMP_RUNTIME_EXPORT AmpStatus ampConvolution(const char *location,
+                                            const AmpConvolutionParams *params,
+                                            const AmpTensor *source,
+                                            const AmpTensor *weights,
+                                            const AmpTensor *bias,
+                                            const AmpTensor *destination);
 
 /// Creates the primitive that `ampConvolution` would use and lays the packed
 /// `weights` out for it. The other tensors' data is not touched.
-AMP_RUNTIME_EXPORT AmpStatus ampPrepareConvolution(
-    const char *location, const AmpConvolutionParams *params,
-    const AmpTensor *source, const AmpTensor *weights, const AmpTensor *bias,
-    const AmpTensor *destination);
+AMP_RUNTIME_EXPORT AmpStatus
+ampPrepareConvolution(const char *location, const AmpConvolutionParams *params,
+                      const AmpTensor *source, const AmpTensor *weights,
+                      const AmpTensor *bias, const AmpTensor *destination);
 
 typedef struct AmpMatmulParams {
   AmpPostOps postOps;
@@ -176,11 +178,11 @@ typedef struct AmpBatchNormParams {
 } AmpBatchNormParams;
 
 /// Inference-mode batch norm over dimension 1. The four vectors are f32.
-AMP_RUNTIME_EXPORT AmpStatus ampBatchNorm(
-    const char *location, const AmpBatchNormParams *params,
-    const AmpTensor *source, const AmpTensor *scale, const AmpTensor *shift,
-    const AmpTensor *mean, const AmpTensor *variance,
-    const AmpTensor *destination);
+AMP_RUNTIME_EXPORT AmpStatus
+ampBatchNorm(const char *location, const AmpBatchNormParams *params,
+             const AmpTensor *source, const AmpTensor *scale,
+             const AmpTensor *shift, const AmpTensor *mean,
+             const AmpTensor *variance, const AmpTensor *destination);
 
 typedef struct AmpSoftmaxParams {
   int32_t axis;

@@ -142,9 +142,9 @@ typedef struct AmpProfileEvent {
 typedef void (*AmpProfileHandler)(const AmpProfileEvent *event, void *userData);
 
 /// Times each op of the call and reports it to `handler`, in order.
-AMP_RUNTIME_EXPORT void
-ampCallSetProfileHandler(AmpCall *call, AmpProfileHandler handler,
-                         void *userData);
+AMP_RUNTIME_EXPORT void ampCallSetProfileHandler(AmpCall *call,
+                                                 AmpProfileHandler handler,
+                                                 void *userData);
 
 /// An argument or result of compiled code: dense and row-major, with the
 /// element type and rank of the function's signature.

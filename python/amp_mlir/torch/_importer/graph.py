@@ -60,7 +60,8 @@ class _Walker:
         if node.op == "get_attr":
             return None  # The body of a control-flow op, which is reported when it is reached.
         self._builder.locate(_module_of(node)[0] or node.name)
-        args, kwargs = map_arg((node.args, node.kwargs), self._values.__getitem__)
+        args: Any = map_arg(node.args, self._values.__getitem__)
+        kwargs: Any = map_arg(node.kwargs, self._values.__getitem__)
         if node.op == "output":
             return self._translate_output(args[0])
         if node.target is operator.getitem:
