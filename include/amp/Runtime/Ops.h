@@ -195,6 +195,28 @@ AMP_RUNTIME_EXPORT AmpStatus ampSoftmax(const char *location,
                                         const AmpTensor *source,
                                         const AmpTensor *destination);
 
+typedef struct AmpAttentionParams {
+  float scale;
+  /// Nonzero if query i sees only the keys j <= i.
+  int32_t causal;
+  /// Nonzero if a row of only -inf scores gives 0 instead of NaN.
+  int32_t zeroMaskedRows;
+  /// Nonzero if the mask holds bytes, whatever its `type` says: a zero hides
+  /// the key. Otherwise it holds floats, which are added to the scaled scores.
+  int32_t booleanMask;
+} AmpAttentionParams;
+
+/// softmax(scale * query * keyᵀ + mask) * value, with scores and softmax in
+/// f32. `query` is [batch…, Lq, D], `key` [batch…, Lk, D], `value` [batch…, Lk,
+/// Dv], `mask` [batch…, Lq, Lk] or null, and `destination` [batch…, Lq, Dv],
+/// all of one rank from 2 to 5. A size of 1 is broadcast in any dimension of
+/// the mask, and in the batch dimensions of the key and the value. The
+/// destination overlaps no other operand.
+AMP_RUNTIME_EXPORT AmpStatus ampAttention(
+    const char *location, const AmpAttentionParams *params,
+    const AmpTensor *query, const AmpTensor *key, const AmpTensor *value,
+    const AmpTensor *mask, const AmpTensor *destination);
+
 /// Copies between two views of equal sizes, rounding to nearest even.
 AMP_RUNTIME_EXPORT AmpStatus ampReorder(const char *location,
                                         const AmpTensor *source,
