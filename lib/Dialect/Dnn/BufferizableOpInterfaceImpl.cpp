@@ -91,8 +91,8 @@ static void attachPrimitiveModels(MLIRContext &context) {
 void mlir::dnn::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, DnnDialect *) {
-    attachPrimitiveModels<BatchNormOp, ConvolutionOp, MatmulOp, PoolOp,
-                          ReorderOp, SoftmaxOp>(*context);
+    attachPrimitiveModels<AttentionOp, BatchNormOp, ConvolutionOp, LayerNormOp,
+                          MatmulOp, PoolOp, ReorderOp, SoftmaxOp>(*context);
     PackOp::attachInterface<PackModel>(*context);
   });
 }

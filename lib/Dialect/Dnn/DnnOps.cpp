@@ -69,6 +69,15 @@ static LogicalResult verifyShape(Operation *op, StringRef name, Value value,
          << name << " of type " << type.clone(expected) << ", not " << type;
 }
 
+/// As `verifyShape`, for an operand that is used through `order`.
+static LogicalResult verifyPermutedShape(Operation *op, StringRef name,
+                                         Value value, ArrayRef<int64_t> order,
+                                         ArrayRef<int64_t> expected) {
+  return verifyShape(
+      op, name, value,
+      applyPermutation(expected, invertPermutationVector(order)));
+}
+
 static LogicalResult verifyContraction(ContractionOpInterface op,
                                        int64_t channels) {
   SmallVector<PostOpAttr> postOps = op.getPostOpList();
@@ -195,15 +204,14 @@ LogicalResult MatmulOp::verify() {
   for (size_t batch = 0; batch + 2 < weights.size(); ++batch)
     if (weights[batch] != 1)
       expected[batch] = source[batch];
-  if (failed(verifyShape(*this, "weights", getWeights(),
-                         applyPermutation(expected, invertPermutationVector(
-                                                        getWeightsOrder())))))
+  if (failed(verifyPermutedShape(*this, "weights", getWeights(),
+                                 getWeightsOrder(), expected)))
     return failure();
 
   expected = source;
   expected.back() = weights.back();
-  applyPermutationToVector(expected, invertPermutationVector(getResultOrder()));
-  if (failed(verifyShape(*this, "a result", getInit(), expected)))
+  if (failed(verifyPermutedShape(*this, "a result", getInit(), getResultOrder(),
+                                 expected)))
     return failure();
   return verifyContraction(*this, weights.back());
 }
@@ -232,6 +240,86 @@ LogicalResult BatchNormOp::verify() {
       succeeded(verifyShape(*this, "a mean", getMean(), channels)) &&
       succeeded(verifyShape(*this, "a variance", getVariance(), channels)) &&
       succeeded(verifyShape(*this, "a result", getInit(), source.getShape())));
+}
+
+LogicalResult LayerNormOp::verify() {
+  ArrayRef<int64_t> shape = getSource().getType().getShape();
+  if (shape.empty())
+    return emitOpError("expects a source of rank 1 or more");
+  auto fits = [&](StringRef name, Value value, ArrayRef<int64_t> expected) {
+    return !value || succeeded(verifyShape(*this, name, value, expected));
+  };
+  return success(succeeded(verifyOperands(*this)) &&
+                 fits("an addend", getAddend(), shape) &&
+                 fits("a scale", getScale(), shape.back()) &&
+                 fits("a shift", getShift(), shape.back()) &&
+                 fits("a result", getInit(), shape));
+}
+
+SmallVector<int64_t> AttentionOp::getQueryOrder() {
+  return getOrder(getQueryPermutation(), getQuery().getType());
+}
+
+SmallVector<int64_t> AttentionOp::getKeyOrder() {
+  return getOrder(getKeyPermutation(), getKey().getType());
+}
+
+SmallVector<int64_t> AttentionOp::getValueOrder() {
+  return getOrder(getValuePermutation(), getValue().getType());
+}
+
+SmallVector<int64_t> AttentionOp::getResultOrder() {
+  return getOrder(getResultPermutation(), getInit().getType());
+}
+
+LogicalResult AttentionOp::verify() {
+  int64_t rank = getQuery().getType().getRank();
+  if (rank < 2 || rank > 5 || llvm::any_of(getOperands(), [&](Value operand) {
+        return cast<ShapedType>(operand.getType()).getRank() != rank;
+      }))
+    return emitOpError("expects operands of one rank, from 2 to 5");
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyOrder(*this, getQueryPermutationAttrName(), getQueryOrder(),
+                         getQuery().getType())) ||
+      failed(verifyOrder(*this, getKeyPermutationAttrName(), getKeyOrder(),
+                         getKey().getType())) ||
+      failed(verifyOrder(*this, getValuePermutationAttrName(), getValueOrder(),
+                         getValue().getType())) ||
+      failed(verifyOrder(*this, getResultPermutationAttrName(),
+                         getResultOrder(), getInit().getType())))
+    return failure();
+
+  SmallVector<int64_t> query =
+      applyPermutation(getQuery().getType().getShape(), getQueryOrder());
+  SmallVector<int64_t> key =
+      applyPermutation(getKey().getType().getShape(), getKeyOrder());
+  SmallVector<int64_t> value =
+      applyPermutation(getValue().getType().getShape(), getValueOrder());
+  // The query's batch and then `rows` and `columns`, but 1 wherever `unit` is.
+  auto expect = [&](int64_t rows, int64_t columns, ArrayRef<int64_t> unit) {
+    SmallVector<int64_t> shape = query;
+    shape[rank - 2] = rows;
+    shape[rank - 1] = columns;
+    for (auto [size, given] : llvm::zip(shape, unit))
+      if (given == 1)
+        size = 1;
+    return shape;
+  };
+  int64_t queries = query[rank - 2], keys = key[rank - 2];
+  return success(
+      succeeded(verifyPermutedShape(
+          *this, "a key", getKey(), getKeyOrder(),
+          expect(keys, query.back(), ArrayRef(key).drop_back(2)))) &&
+      succeeded(verifyPermutedShape(
+          *this, "a value", getValue(), getValueOrder(),
+          expect(keys, value.back(), ArrayRef(value).drop_back(2)))) &&
+      (!getMask() ||
+       succeeded(verifyShape(
+           *this, "a mask", getMask(),
+           expect(queries, keys, getMask().getType().getShape())))) &&
+      succeeded(verifyPermutedShape(*this, "a result", getInit(),
+                                    getResultOrder(),
+                                    expect(queries, value.back(), {}))));
 }
 
 LogicalResult SoftmaxOp::verify() {

@@ -171,6 +171,85 @@ def Dnn_BatchNormOp : Dnn_PrimitiveOp<"batch_norm"> {
   }] # initFormat # resultFormat;
 }
 
+def Dnn_LayerNormOp
+    : Dnn_PrimitiveOp<"layer_norm", [AttrSizedOperandSegments]> {
+  let summary = "Layer or RMS normalization over the last dimension";
+  let description = [{
+    With `x = source + addend`, which is not rounded, and `d = x - mean(x)`,
+    computes `d / sqrt(mean(d * d) + epsilon) * scale + shift`. With `rms`, `d`
+    is `x` itself. The addend has the source's shape, and the scale and the
+    shift have one value per element of a row. All three are optional.
+
+    ```mlir
+    %y = dnn.layer_norm ins(%x : tensor<2x8xbf16>)
+        addend(%skip : tensor<2x8xf32>) scale(%scale : tensor<8xf32>)
+        shift(%shift : tensor<8xf32>) outs(%init : tensor<2x8xbf16>)
+        {epsilon = 1.0e-5 : f32} -> tensor<2x8xbf16>
+    ```
+  }];
+  let arguments = (ins
+    Dnn_Array:$source, Optional<Dnn_Array>:$addend,
+    Optional<Dnn_F32Array>:$scale, Optional<Dnn_F32Array>:$shift,
+    Dnn_Array:$init, F32Attr:$epsilon, UnitAttr:$rms);
+  let assemblyFormat = sourceFormat # [{
+    (`addend` `(` $addend^ `:` type($addend) `)`)?
+    (`scale` `(` $scale^ `:` type($scale) `)`)?
+    (`shift` `(` $shift^ `:` type($shift) `)`)?
+  }] # initFormat # resultFormat;
+}
+
+def Dnn_Mask : AnyTypeOf<
+  [RankedTensorOf<[Dnn_Float, I1]>, StridedMemRefOf<[Dnn_Float, I1]>],
+  "tensor or memref of f32, bf16, f16 or i1", "::mlir::ShapedType">;
+
+def Dnn_AttentionOp : Dnn_PrimitiveOp<"attention"> {
+  let summary = "Scaled dot-product attention";
+  let description = [{
+    Takes a query `[batch…, Lq, D]`, a key `[batch…, Lk, D]` and a value
+    `[batch…, Lk, Dv]` of rank 2 to 5, and gives `[batch…, Lq, Dv]`:
+    `softmax(query * transpose(key) * scale + mask) * value`. The scores and
+    their softmax are f32. The probabilities are rounded to the value's type for
+    the second product.
+
+    A batch dimension of the key or the value whose static size is 1 is
+    broadcast, which is how groups of queries share them. The mask is
+    `[batch…, Lq, Lk]`, and any dimension of it whose static size is 1 is
+    broadcast. A float mask is added. An `i1` mask makes a score -inf where it
+    is false, and `causal` does so for key `j` and query `i` where `j > i`.
+
+    A row of scores that are all -inf gives NaN, or 0 with `zero_masked_rows`.
+    Permutations are as in `dnn.matmul`; the mask has none.
+
+    ```mlir
+    %y = dnn.attention
+        ins(%q, %k, %v : tensor<8x2x4xbf16>, tensor<2x6x4xbf16>, tensor<2x6x5xbf16>)
+        mask(%keep : tensor<1x1x6xi1>) outs(%init : tensor<2x8x5xf32>)
+        {scale = 0.5 : f32, query_permutation = array<i64: 1, 0, 2>}
+        -> tensor<2x8x5xf32>
+    ```
+  }];
+  let arguments = (ins
+    Dnn_Array:$query, Dnn_Array:$key, Dnn_Array:$value,
+    Optional<Dnn_Mask>:$mask, Dnn_Array:$init,
+    F32Attr:$scale, UnitAttr:$causal, UnitAttr:$zero_masked_rows,
+    OptionalAttr<DenseI64ArrayAttr>:$query_permutation,
+    OptionalAttr<DenseI64ArrayAttr>:$key_permutation,
+    OptionalAttr<DenseI64ArrayAttr>:$value_permutation,
+    OptionalAttr<DenseI64ArrayAttr>:$result_permutation);
+  let assemblyFormat = [{
+    `ins` `(` $query `,` $key `,` $value `:`
+              type($query) `,` type($key) `,` type($value) `)`
+    (`mask` `(` $mask^ `:` type($mask) `)`)?
+  }] # initFormat # resultFormat;
+  let extraClassDeclaration = primitiveDeclaration # [{
+    /// Each operand's permutation, which is the identity if none is written.
+    ::llvm::SmallVector<int64_t> getQueryOrder();
+    ::llvm::SmallVector<int64_t> getKeyOrder();
+    ::llvm::SmallVector<int64_t> getValueOrder();
+    ::llvm::SmallVector<int64_t> getResultOrder();
+  }];
+}
+
 def Dnn_SoftmaxOp : Dnn_PrimitiveOp<"softmax"> {
   let summary = "Softmax or log-softmax along one dimension";
   let description = [{
