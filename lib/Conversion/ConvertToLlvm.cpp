@@ -3,6 +3,7 @@
 #include "Conversion/EntryPointName.h"
 #include "Conversion/RuntimeLowering.h"
 #include "Conversion/Tasks.h"
+#include "Support/Constants.h"
 #include "amp/Conversion/Passes.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
@@ -148,6 +149,29 @@ static void redirectCalls(ModuleOp module, RuntimeBuilder &builder) {
       symbols.erase(declaration);
 }
 
+/// Upstream's lowering of a scalar global cannot read a resource.
+static LogicalResult inlineScalarResources(ModuleOp module) {
+  for (auto global : module.getOps<memref::GlobalOp>()) {
+    auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(
+        global.getInitialValueAttr());
+    if (!resource || global.getType().getRank() != 0)
+      continue;
+    std::optional<ArrayRef<char>> bytes = getConstantBytes(resource);
+    ShapedType type = resource.getType();
+    bool isSplat = false;
+    if (bytes && type.getElementType().isInteger(1) && bytes->size() == 1)
+      global.setInitialValueAttr(
+          DenseElementsAttr::get(type, bytes->front() != 0));
+    else if (bytes &&
+             DenseElementsAttr::isValidRawBuffer(type, *bytes, isSplat))
+      global.setInitialValueAttr(
+          DenseElementsAttr::getFromRawBuffer(type, *bytes));
+    else
+      return global.emitError("the constant's data is missing");
+  }
+  return success();
+}
+
 namespace {
 struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
   void runOnOperation() override {
@@ -160,7 +184,7 @@ struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
     });
 
     FailureOr<SmallVector<ExportedFunction>> exported = exportFunctions(module);
-    if (failed(exported))
+    if (failed(exported) || failed(inlineScalarResources(module)))
       return signalPassFailure();
     RuntimeBuilder builder(module);
     module.walk([&](cf::AssertOp assertion) {

@@ -35,13 +35,17 @@ IMAGE_MODELS = {
 }
 
 
-def randomize(model):
+# Squeeze-and-excitation gates halve the signal in every block.
+GAINS = {"efficientnet": 1.4}
+
+
+def randomize(model, gain=1.0):
     """Default initializers let the signal die out, which would hide mistakes."""
     for module in model.modules():
         if isinstance(module, nn.Conv2d | nn.Linear):
             nn.init.kaiming_normal_(module.weight, nonlinearity="linear")
         elif isinstance(module, nn.BatchNorm2d):
-            nn.init.uniform_(module.weight, 0.8, 1.6)
+            nn.init.uniform_(module.weight, 0.8 * gain, 1.6 * gain)
             nn.init.uniform_(module.running_var, 0.8, 1.2)
             nn.init.normal_(module.running_mean, std=0.1)
     return model.eval()
@@ -61,7 +65,8 @@ def check_in_both_types(export, model, x):
 
 @pytest.mark.parametrize("family", IMAGE_MODELS)
 def test_image_model(export, family):
-    check_in_both_types(export, randomize(IMAGE_MODELS[family]()), torch.randn(2, 3, 32, 32))
+    model = randomize(IMAGE_MODELS[family](), GAINS.get(family, 1.0))
+    check_in_both_types(export, model, torch.randn(2, 3, 32, 32))
 
 
 def test_perceptron(export):

@@ -182,6 +182,11 @@ def is_nan(b: Builder, out: TensorType, x: Value) -> Value:
     return _compare("!=", b, out, x, x)
 
 
+@translates(aten.isinf)
+def is_infinite(b: Builder, out: TensorType, x: Value) -> Value:
+    return map_elements(b, out, [x], lambda x: abs(x.to(torch.float64)).compare("==", math.inf))
+
+
 @translates(aten.where.self)
 def where(b: Builder, out: TensorType, condition: Value, x: Value, y: Value) -> Value:
     return map_elements(
