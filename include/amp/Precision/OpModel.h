@@ -135,6 +135,13 @@ public:
 
   virtual void describe(Operation *op, OpDescriber &describer) const = 0;
 
+  /// For a contraction, sizes whose product is its number of multiply-adds,
+  /// such as M, N and K. They may be dynamic. Only reports use them.
+  virtual std::optional<SmallVector<int64_t>>
+  getProductSizes(Operation *op) const {
+    return std::nullopt;
+  }
+
   /// Mends the regions and attributes of `op` after its ports changed type.
   virtual void updateTypes(Operation *op, OpBuilder &builder) const {}
 
