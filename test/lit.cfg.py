@@ -29,6 +29,8 @@ for name in (
 ):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+# Tests run side by side, so an idle OpenMP thread must not spin on a core.
+config.environment["OMP_WAIT_POLICY"] = "passive"
 
 # The probe is a process of its own, so that oneDNN sees the tests' environment.
 probe = subprocess.run(

@@ -1,3 +1,8 @@
+import os
+
+# On a busy machine, an idle OpenMP thread that spins slows every test.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 import pytest
 import torch
 from torch.utils._pytree import tree_leaves
