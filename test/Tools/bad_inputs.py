@@ -12,7 +12,7 @@ path = Path("x.npy")
 def expect(cause, array=None, entry="f32"):
     if array is not None:
         np.save(path, array)
-    flags = f"--entry={entry}", f"--input={path}", "--output=y.npy"
+    flags = "--type=f32", f"--entry={entry}", f"--input={path}", "--output=y.npy"
     message = run(IDENTITIES, *flags, status=1).stderr.decode()
     assert message.startswith("amp-run: error: argument 0 ("), message
     assert f"'x.npy'{'' if cause[0] == ':' else ' '}{cause}" in message, message
