@@ -119,7 +119,7 @@ class Tidy:
             done = capture(self.get_command(unit, joined))
 
         output = restore_places(done.stdout, joined, texts)
-        conflict = re.search(r".*\[clang-diagnostic-error\]", output)
+        conflict = re.search(r".*:\d+: error: .*\[clang-diagnostic-error\]", output)
         if conflict and len(unit.sources) > 1:
             print(
                 f"clang-tidy: {unit.target} does not compile as one file, so it is "

@@ -1,8 +1,6 @@
 //===- DecomposeDnn.cpp - The reference meaning of dnn ops ----------------===//
 
-#include "Transforms/Folding/ScalarMath.h"
-#include "amp/Dialect/Amp/AmpDialect.h"
-#include "amp/Dialect/Dnn/DnnOps.h"
+#include "Transforms/Folding/Decomposer.h"
 #include "amp/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -20,93 +18,11 @@ namespace mlir::amp {
 #include "amp/Transforms/Passes.h.inc"
 } // namespace mlir::amp
 
-using namespace mlir;
-using namespace mlir::amp;
-
-namespace {
-using Subscripts = SmallVector<AffineExpr>;
-
-/// A tensor, and the loops that index it.
-struct IndexedTensor {
-  Value tensor;
-  Subscripts subscripts;
-};
-
-/// Computes an element from the inputs' and then the output's, all in f32.
-using ElementFunction = function_ref<Value(ScalarMath &, ArrayRef<Value>)>;
-
-/// Builds the replacement of one dnn op, just before it.
-class Decomposer {
-public:
-  explicit Decomposer(Operation *op)
-      : original(op), builder(op->getLoc(), op) {}
-
-  Value decompose(dnn::ConvolutionOp op);
-  Value decompose(dnn::MatmulOp op);
-  Value decompose(dnn::PoolOp op);
-  Value decompose(dnn::BatchNormOp op);
-  Value decompose(dnn::SoftmaxOp op);
-  Value decompose(dnn::ReorderOp op);
-
-private:
-  /// `count` consecutive loops.
-  Subscripts getLoops(int64_t first, int64_t count);
-  IndexedTensor indexInOrder(Value tensor);
-
-  /// A linalg.generic, which reduces over the loops that `output` lacks.
-  Value buildLoops(ArrayRef<IndexedTensor> inputs, const IndexedTensor &output,
-                   ElementFunction element);
-  Value buildFill(ArrayRef<OpFoldResult> sizes, double value);
-  SmallVector<OpFoldResult> getSizes(Value tensor);
-
-  /// Pads the spatial dimensions of `image` as `op` says.
-  template <typename OpType>
-  Value buildPad(OpType op, Value image, double value);
-
-  /// Splits a dimension into `groups` and the rest.
-  Value splitGroups(Value tensor, int64_t dimension, int64_t groups);
-
-  Value unpack(Value weights);
-
-  /// Applies the bias and the post-ops, and rounds.
-  Value buildEpilogue(dnn::ContractionOpInterface op, Value products);
-
-  Operation *original;
-  ImplicitLocOpBuilder builder;
-};
-
-struct DecomposeDnn final : amp::impl::DecomposeDnnPassBase<DecomposeDnn> {
-  void runOnOperation() override;
-};
-} // namespace
+namespace mlir::amp::decomposition {
 
 //===----------------------------------------------------------------------===//
 // Building blocks
 //===----------------------------------------------------------------------===//
-
-static int64_t getTensorRank(Value tensor) {
-  return cast<ShapedType>(tensor.getType()).getRank();
-}
-
-static Value accumulateProduct(ScalarMath &math, ArrayRef<Value> x) {
-  return math.add(x[2], math.multiply(x[0], x[1]));
-}
-
-static Value accumulateSum(ScalarMath &math, ArrayRef<Value> x) {
-  return math.add(x.back(), x.front());
-}
-
-static Value accumulateMaximum(ScalarMath &math, ArrayRef<Value> x) {
-  return math.apply<arith::MaximumFOp>(x.back(), x.front());
-}
-
-static Value copyElement(ScalarMath &, ArrayRef<Value> x) { return x.front(); }
-
-/// The subscripts of a tensor whose dimension `order[i]` takes `logical[i]`.
-static Subscripts placeInOrder(const Subscripts &logical,
-                               ArrayRef<int64_t> order) {
-  return applyPermutation(logical, invertPermutationVector(order));
-}
 
 /// The subscripts of an image. `channels` are several if it has groups.
 static Subscripts indexImage(dnn::Layout layout, AffineExpr batch,
@@ -138,62 +54,6 @@ static SmallVector<ReassociationIndices> joinWithNext(int64_t dimension,
     groups.push_back({index > dimension ? index + 1 : index});
   groups[dimension].push_back(dimension + 1);
   return groups;
-}
-
-Subscripts Decomposer::getLoops(int64_t first, int64_t count) {
-  return llvm::map_to_vector(
-      llvm::seq(first, first + count),
-      [&](int64_t loop) { return builder.getAffineDimExpr(loop); });
-}
-
-IndexedTensor Decomposer::indexInOrder(Value tensor) {
-  return {tensor, getLoops(0, getTensorRank(tensor))};
-}
-
-SmallVector<OpFoldResult> Decomposer::getSizes(Value tensor) {
-  return tensor::getMixedSizes(builder, builder.getLoc(), tensor);
-}
-
-Value Decomposer::buildLoops(ArrayRef<IndexedTensor> inputs,
-                             const IndexedTensor &output,
-                             ElementFunction element) {
-  SmallVector<Value> tensors;
-  SmallVector<ArrayRef<AffineExpr>> subscripts;
-  for (const IndexedTensor &input : inputs) {
-    tensors.push_back(input.tensor);
-    subscripts.push_back(input.subscripts);
-  }
-  subscripts.push_back(output.subscripts);
-  SmallVector<AffineMap> maps = llvm::to_vector(
-      AffineMap::inferFromExprList(subscripts, builder.getContext()));
-  SmallVector<utils::IteratorType> iterators;
-  for (unsigned loop : llvm::seq(maps.back().getNumDims()))
-    iterators.push_back(maps.back().isFunctionOfDim(loop)
-                            ? utils::IteratorType::parallel
-                            : utils::IteratorType::reduction);
-
-  auto buildBody = [&](OpBuilder &body, Location loc, ValueRange arguments) {
-    ScalarMath math(body, loc);
-    SmallVector<Value> widened = llvm::map_to_vector(
-        arguments, [&](Value x) { return math.convert(x, body.getF32Type()); });
-    body.create<linalg::YieldOp>(
-        loc, math.convert(element(math, widened), arguments.back().getType()));
-    // A widening that is left over would count as a read of the output.
-    if (Operation *last = widened.back().getDefiningOp();
-        last && last->use_empty())
-      last->erase();
-  };
-  auto generic = builder.create<linalg::GenericOp>(output.tensor.getType(),
-                                                   tensors, output.tensor, maps,
-                                                   iterators, buildBody);
-  copyPin(original, generic);
-  return generic.getResult(0);
-}
-
-Value Decomposer::buildFill(ArrayRef<OpFoldResult> sizes, double value) {
-  Value empty = builder.create<tensor::EmptyOp>(sizes, builder.getF32Type());
-  Value scalar = ScalarMath(builder, builder.getLoc()).constant(value);
-  return builder.create<linalg::FillOp>(scalar, empty).getResult(0);
 }
 
 template <typename OpType>
@@ -247,7 +107,7 @@ Value Decomposer::buildEpilogue(dnn::ContractionOpInterface op,
   SmallVector<dnn::PostOpAttr> postOps = op.getPostOpList();
   if (!op.getBias() && postOps.empty() && products.getType() == init.getType())
     return products;
-  SmallVector<IndexedTensor> inputs = {indexInOrder(products)};
+  SmallVector<LoopOperand> inputs = {indexInOrder(products)};
   if (op.getBias())
     inputs.push_back({op.getBias(), getLoops(op.getBiasDimension(), 1)});
   return buildLoops(inputs, indexInOrder(init),
@@ -344,18 +204,18 @@ Value Decomposer::decompose(dnn::PoolOp op) {
         accumulate));
   };
 
-  IndexedTensor result = indexInOrder(op.getInit());
+  LoopOperand result = indexInOrder(op.getInit());
   if (op.getKind() == dnn::PoolKind::Max)
     return buildLoops(reduce(op.getSource(), -INFINITY, accumulateMaximum),
                       result, copyElement);
-  IndexedTensor sums = reduce(op.getSource(), 0, accumulateSum);
+  LoopOperand sums = reduce(op.getSource(), 0, accumulateSum);
   if (op.getKind() == dnn::PoolKind::Average) {
     auto count = static_cast<double>(computeProduct(op.getWindow()));
     return buildLoops(sums, result, [&](ScalarMath &math, ArrayRef<Value> x) {
       return math.divide(x[0], math.constant(count));
     });
   }
-  IndexedTensor counts =
+  LoopOperand counts =
       reduce(buildFill(getSizes(op.getSource()), 1), 0, accumulateSum);
   return buildLoops({sums, counts}, result,
                     [](ScalarMath &math, ArrayRef<Value> x) {
@@ -363,56 +223,10 @@ Value Decomposer::decompose(dnn::PoolOp op) {
                     });
 }
 
-Value Decomposer::decompose(dnn::BatchNormOp op) {
-  Subscripts channel = getLoops(
-      dnn::getChannelDimension(op.getLayout(), getTensorRank(op.getSource())),
-      1);
-  return buildLoops(
-      {indexInOrder(op.getSource()),
-       {op.getMean(), channel},
-       {op.getVariance(), channel},
-       {op.getScale(), channel},
-       {op.getShift(), channel}},
-      indexInOrder(op.getInit()), [&](ScalarMath &math, ArrayRef<Value> x) {
-        Value epsilon = math.constant(op.getEpsilon().convertToDouble());
-        Value deviation = math.apply<math::SqrtOp>(math.add(x[2], epsilon));
-        Value normal = math.divide(math.subtract(x[0], x[1]), deviation);
-        return math.add(math.multiply(normal, x[3]), x[4]);
-      });
-}
-
-Value Decomposer::decompose(dnn::SoftmaxOp op) {
-  IndexedTensor source = indexInOrder(op.getSource());
-  Subscripts row = source.subscripts;
-  SmallVector<OpFoldResult> rowSizes = getSizes(op.getSource());
-  row.erase(row.begin() + op.getAxis());
-  rowSizes.erase(rowSizes.begin() + op.getAxis());
-
-  IndexedTensor maxima = {buildLoops(source,
-                                     {buildFill(rowSizes, -INFINITY), row},
-                                     accumulateMaximum),
-                          row};
-  IndexedTensor sums = {
-      buildLoops({source, maxima}, {buildFill(rowSizes, 0), row},
-                 [](ScalarMath &math, ArrayRef<Value> x) {
-                   return math.add(x[2], math.apply<math::ExpOp>(
-                                             math.subtract(x[0], x[1])));
-                 }),
-      row};
-  return buildLoops(
-      {source, maxima, sums}, indexInOrder(op.getInit()),
-      [&](ScalarMath &math, ArrayRef<Value> x) {
-        Value shifted = math.subtract(x[0], x[1]);
-        if (op.getLog())
-          return math.subtract(shifted, math.apply<math::LogOp>(x[2]));
-        return math.divide(math.apply<math::ExpOp>(shifted), x[2]);
-      });
-}
-
 Value Decomposer::decompose(dnn::ReorderOp op) {
-  IndexedTensor result = indexInOrder(op.getInit());
-  IndexedTensor source = {op.getSource(),
-                          placeInOrder(result.subscripts, op.getPermutation())};
+  LoopOperand result = indexInOrder(op.getInit());
+  LoopOperand source = {op.getSource(),
+                        placeInOrder(result.subscripts, op.getPermutation())};
   return buildLoops(source, result, copyElement);
 }
 
@@ -425,12 +239,19 @@ static bool hasVisibleTensors(Operation *op) {
   });
 }
 
+namespace {
+struct DecomposeDnn final : amp::impl::DecomposeDnnPassBase<DecomposeDnn> {
+  void runOnOperation() override;
+};
+} // namespace
+
 void DecomposeDnn::runOnOperation() {
   IRRewriter rewriter(&getContext());
   getOperation()->walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<dnn::ConvolutionOp, dnn::MatmulOp, dnn::PoolOp, dnn::BatchNormOp,
-              dnn::SoftmaxOp, dnn::ReorderOp>([&](auto primitive) {
+              dnn::LayerNormOp, dnn::SoftmaxOp, dnn::AttentionOp,
+              dnn::ReorderOp>([&](auto primitive) {
           if (hasVisibleTensors(op))
             rewriter.replaceOp(op, Decomposer(op).decompose(primitive));
         });
@@ -440,3 +261,5 @@ void DecomposeDnn::runOnOperation() {
       rewriter.eraseOp(pack);
   });
 }
+
+} // namespace mlir::amp::decomposition

@@ -2,6 +2,7 @@
 
 #include "Transforms/Folding/FoldingModel.h"
 #include "Transforms/Folding/Tracer.h"
+#include "Transforms/Graph/Access.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -11,6 +12,7 @@
 
 using namespace mlir;
 using namespace mlir::amp::folding;
+using amp::getYieldedValue;
 using linalg::LinalgOp;
 
 /// Whether each result of `map` is a loop of its own, or zero.
@@ -51,10 +53,6 @@ static LinalgOp matchPointwise(Operation *op) {
     if (size != 1 && !map.isFunctionOfDim(loop))
       return nullptr;
   return linalgOp;
-}
-
-static Value getYieldedValue(LinalgOp op) {
-  return op.getBlock()->getTerminator()->getOperand(0);
 }
 
 /// The argument for `operand`. The body of linalg.map has none for its init.
