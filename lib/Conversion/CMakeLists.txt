@@ -1,5 +1,6 @@
 add_amp_library(AmpConversion
   ConvertToLlvm.cpp
+  ConvertTosa.cpp
   DnnToRuntime.cpp
   EntryPoints.cpp
   ExpandMath.cpp

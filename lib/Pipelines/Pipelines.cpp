@@ -38,6 +38,7 @@ void mlir::amp::buildMixedPrecisionPipeline(
 
 void mlir::amp::buildToOneDnnPipeline(OpPassManager &pm,
                                       const MixedPrecisionOptions &options) {
+  pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addPass(createInlinerPass());
   addCleanUp(pm);
   pm.addNestedPass<func::FuncOp>(createRaiseToDnnPass());

@@ -5,6 +5,20 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertTosaPass : Pass<"amp-convert-tosa", "::mlir::func::FuncOp"> {
+  let summary = "Convert TOSA to linalg on tensors";
+  let description = [{
+    Runs upstream's conversions from TOSA to `linalg`, `tensor`, `arith` and
+    `scf`. The ops that replace a pinned op are pinned, and contractions
+    accumulate in their `acc_type`. A function without TOSA is left as it is.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::index::IndexDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def InsertRuntimeChecksPass
     : Pass<"amp-insert-runtime-checks", "::mlir::func::FuncOp"> {
   let summary = "Check at run time what the types do not prove";
@@ -12,7 +26,8 @@ def InsertRuntimeChecksPass
     On buffers, puts a `cf.assert` before each op that bad input could make
     touch foreign memory or trap: linalg ops and copies with dynamic sizes,
     loads and stores, slices, reshapes, casts, allocations and integer divisions.
-    The runtime checks the operands of `dnn` ops itself.
+    The runtime checks the operands of `dnn` ops itself, except that it cannot
+    tell a dynamic size of 1, which must not be broadcast, from a static one.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
