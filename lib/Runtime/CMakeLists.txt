@@ -19,8 +19,11 @@ add_library(AmpRuntime SHARED
   Parallel.cpp
   Plan.cpp
   PlanCache.cpp
+  Primitives/Attention.cpp
+  Primitives/AttentionKernel.cpp
   Primitives/BatchNorm.cpp
   Primitives/Convolution.cpp
+  Primitives/LayerNorm.cpp
   Primitives/Matmul.cpp
   Primitives/Pooling.cpp
   Primitives/Reorder.cpp

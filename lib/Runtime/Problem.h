@@ -93,7 +93,8 @@ struct Problem {
   bool prefersNarrowWeights = false;
 
   /// Asks oneDNN for the primitive, and gives an empty one if there is none.
-  /// Without this, `createOwnKernel` runs on the operands as they are.
+  /// Without this, `createOwnKernel` runs on each operand in its preferred
+  /// layout and type, or as it is if none was offered.
   std::function<dnnl::primitive_desc(const DescriptorLookup &,
                                      const dnnl::primitive_attr &)>
       describe;

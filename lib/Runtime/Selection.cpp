@@ -107,10 +107,11 @@ static std::optional<Selection> findFastKernel(AmpContext &context,
 
 Selection select(AmpContext &context, Problem &problem) {
   if (!problem.describe) {
-    Selection asGiven;
+    Selection own;
     for (const Operand &operand : problem.operands)
-      asGiven.layouts.push_back(operand.view);
-    return asGiven;
+      own.layouts.push_back(operand.preferred.rank > 0 ? operand.preferred
+                                                       : operand.view);
+    return own;
   }
 
   std::optional<Selection> fast = findFastKernel(context, problem);

@@ -184,6 +184,20 @@ ampBatchNorm(const char *location, const AmpBatchNormParams *params,
              const AmpTensor *shift, const AmpTensor *mean,
              const AmpTensor *variance, const AmpTensor *destination);
 
+typedef struct AmpLayerNormParams {
+  float epsilon;
+  /// Nonzero if no mean is subtracted.
+  int32_t rms;
+} AmpLayerNormParams;
+
+/// Normalizes `source + addend` over the last dimension, then scales and shifts
+/// it. `addend`, `scale` and `shift` may each be null. The destination may be
+/// the source or the addend, with the same type and strides.
+AMP_RUNTIME_EXPORT AmpStatus ampLayerNorm(
+    const char *location, const AmpLayerNormParams *params,
+    const AmpTensor *source, const AmpTensor *addend, const AmpTensor *scale,
+    const AmpTensor *shift, const AmpTensor *destination);
+
 typedef struct AmpSoftmaxParams {
   int32_t axis;
   /// Nonzero for log-softmax.

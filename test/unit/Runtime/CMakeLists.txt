@@ -1,9 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(amp-runtime-tests
+  AttentionTest.cpp
   CallTest.cpp
   ConvolutionTest.cpp
   Fixture.cpp
+  LayerNormTest.cpp
   MatmulTest.cpp
   NormalizationTest.cpp
   PoolingTest.cpp
@@ -24,3 +26,9 @@ add_runtime_test(runtime-avx2 ONEDNN_MAX_CPU_ISA=AVX2)
 add_runtime_test(runtime-avx512 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
 add_runtime_test(runtime-avx512-forced
   ONEDNN_MAX_CPU_ISA=AVX512_CORE AMP_FORCE_NARROW=1)
+
+# The portable copy of the runtime's own vector code.
+add_test(NAME runtime-portable
+  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:LayerNormTest.*)
+set_tests_properties(runtime-portable PROPERTIES
+  ENVIRONMENT ONEDNN_MAX_CPU_ISA=SSE41)
