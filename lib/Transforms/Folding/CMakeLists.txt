@@ -1,6 +1,8 @@
 target_sources(AmpTransforms PRIVATE
   ChannelIndex.cpp
   DecomposeDnn.cpp
+  DecomposeNorms.cpp
+  Decomposer.cpp
   DnnModel.cpp
   FoldConvBN.cpp
   FoldingModel.cpp
@@ -10,6 +12,7 @@ target_sources(AmpTransforms PRIVATE
   Origin.cpp
   ScalarMath.cpp
   TensorModel.cpp
+  TosaModel.cpp
   Tracer.cpp
   Weights.cpp
 )

@@ -444,3 +444,124 @@ func.func @pack_casts(%w: tensor<2x3xf32>) {
 
 // expected-error @below {{failed to verify 'elementType'}}
 func.func private @packed_integers(!dnn.packed<2x3xi8>)
+
+// -----
+
+func.func @layer_norm_scalar(%x: tensor<f32>, %init: tensor<f32>) {
+  // expected-error @below {{expects a source of rank 1 or more}}
+  %y = dnn.layer_norm ins(%x : tensor<f32>) outs(%init : tensor<f32>) {epsilon = 0.1 : f32} -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @layer_norm_addend(%x: tensor<2x3xf32>, %addend: tensor<1x3xf32>, %init: tensor<2x3xf32>) {
+  // expected-error @below {{expects an addend of type 'tensor<2x3xf32>'}}
+  %y = dnn.layer_norm ins(%x : tensor<2x3xf32>) addend(%addend : tensor<1x3xf32>) outs(%init : tensor<2x3xf32>) {epsilon = 0.1 : f32} -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @layer_norm_scale(%x: tensor<2x3xf32>, %scale: tensor<2xf32>, %init: tensor<2x3xf32>) {
+  // expected-error @below {{expects a scale of type 'tensor<3xf32>'}}
+  %y = dnn.layer_norm ins(%x : tensor<2x3xf32>) scale(%scale : tensor<2xf32>) outs(%init : tensor<2x3xf32>) {epsilon = 0.1 : f32} -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @layer_norm_shift(%x: tensor<2x3xf32>, %shift: tensor<1x3xf32>, %init: tensor<2x3xf32>) {
+  // expected-error @below {{expects a shift of type 'tensor<3xf32>'}}
+  %y = dnn.layer_norm ins(%x : tensor<2x3xf32>) shift(%shift : tensor<1x3xf32>) outs(%init : tensor<2x3xf32>) {epsilon = 0.1 : f32} -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @layer_norm_result(%x: tensor<2x3xf32>, %init: tensor<3x2xf32>) {
+  // expected-error @below {{expects a result of type 'tensor<2x3xf32>'}}
+  %y = dnn.layer_norm ins(%x : tensor<2x3xf32>) outs(%init : tensor<3x2xf32>) {epsilon = 0.1 : f32} -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @attention_vectors(%q: tensor<4xf32>, %k: tensor<4xf32>, %v: tensor<4xf32>, %init: tensor<4xf32>) {
+  // expected-error @below {{expects operands of one rank, from 2 to 5}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<4xf32>, tensor<4xf32>, tensor<4xf32>)
+      outs(%init : tensor<4xf32>) {scale = 1.0 : f32} -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @attention_mask_rank(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %mask: tensor<3x5xf32>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects operands of one rank, from 2 to 5}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>) mask(%mask : tensor<3x5xf32>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_permutation(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects 'key_permutation' to be a permutation of 3 dimensions}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32, key_permutation = array<i64: 0, 1, 3>} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_features(%q: tensor<2x3x4xf32>, %k: tensor<2x1x5xf32>, %v: tensor<2x5x6xf32>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects a key of type 'tensor<2x4x5xf32>'}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x1x5xf32>, tensor<2x5x6xf32>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32, key_permutation = array<i64: 0, 2, 1>} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_query_broadcast(%q: tensor<1x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects a key of type 'tensor<1x5x4xf32>'}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<1x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_lengths(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<1x1x6xf32>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects a value of type 'tensor<1x5x6xf32>'}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<1x1x6xf32>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_mask(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %mask: tensor<1x5x3xi1>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{expects a mask of type 'tensor<1x3x5xi1>'}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>) mask(%mask : tensor<1x5x3xi1>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_integer_mask(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %mask: tensor<2x3x5xi8>, %init: tensor<2x3x6xf32>) {
+  // expected-error @below {{must be tensor or memref of f32, bf16, f16 or i1}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>) mask(%mask : tensor<2x3x5xi8>)
+      outs(%init : tensor<2x3x6xf32>) {scale = 1.0 : f32} -> tensor<2x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @attention_result(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>, %v: tensor<2x5x6xf32>, %init: tensor<2x3x4xf32>) {
+  // expected-error @below {{expects a result of type 'tensor<2x3x6xf32>'}}
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x6xf32>)
+      outs(%init : tensor<2x3x4xf32>) {scale = 1.0 : f32} -> tensor<2x3x4xf32>
+  return
+}

@@ -50,3 +50,28 @@ func.func @on_buffers(%x: memref<2x3xbf16>, %v: memref<3xf32>, %y: memref<2x3xf3
   dnn.reorder ins(%x : memref<2x3xbf16>) outs(%z : memref<3x2xf32, strided<[4, 1]>>) {permutation = array<i64: 1, 0>}
   return
 }
+
+// CHECK-LABEL: func @layer_norm
+// CHECK: dnn.layer_norm ins(%{{.*}} : tensor<?x8xbf16>) addend(%{{.*}} : tensor<2x8xf32>) scale(%{{[^ ]*}} : tensor<8xf32>)
+// CHECK-SAME: shift(%{{.*}} : tensor<8xf32>) outs(%{{.*}} : tensor<2x8xf16>) {epsilon = 5.000000e-01 : f32} -> tensor<2x8xf16>
+// CHECK: dnn.layer_norm ins(%{{[^ ]*}} : tensor<8xf32>) shift(%{{[^ ]*}} : tensor<8xf32>) outs({{.*}}) {epsilon = 0.000000e+00 : f32, rms}
+func.func @layer_norm(%x: tensor<?x8xbf16>, %skip: tensor<2x8xf32>, %v: tensor<8xf32>, %init: tensor<2x8xf16>) {
+  %0 = dnn.layer_norm ins(%x : tensor<?x8xbf16>) addend(%skip : tensor<2x8xf32>) scale(%v : tensor<8xf32>)
+      shift(%v : tensor<8xf32>) outs(%init : tensor<2x8xf16>) {epsilon = 0.5 : f32} -> tensor<2x8xf16>
+  %1 = dnn.layer_norm ins(%v : tensor<8xf32>) shift(%v : tensor<8xf32>) outs(%v : tensor<8xf32>)
+      {epsilon = 0.0 : f32, rms} -> tensor<8xf32>
+  return
+}
+
+// CHECK-LABEL: func @attention
+// CHECK: dnn.attention ins(%{{.*}} : tensor<8x2x4xbf16>, tensor<1x?x4xbf16>, tensor<2x6x5xf16>) mask(%{{.*}} : tensor<1x1x6xi1>)
+// CHECK-SAME: {causal, query_permutation = array<i64: 1, 0, 2>, scale = 5.000000e-01 : f32, zero_masked_rows} -> tensor<2x8x5xf32>
+// CHECK: dnn.attention ins(%{{.*}} : memref<3x3xf32>, memref<3x3xf32>, memref<3x3xf32>) outs(%{{.*}} : memref<3x3xbf16>) {scale
+func.func @attention(%q: tensor<8x2x4xbf16>, %k: tensor<1x?x4xbf16>, %v: tensor<2x6x5xf16>, %keep: tensor<1x1x6xi1>,
+                     %init: tensor<2x8x5xf32>, %x: memref<3x3xf32>, %y: memref<3x3xbf16>) {
+  %0 = dnn.attention ins(%q, %k, %v : tensor<8x2x4xbf16>, tensor<1x?x4xbf16>, tensor<2x6x5xf16>)
+      mask(%keep : tensor<1x1x6xi1>) outs(%init : tensor<2x8x5xf32>)
+      {scale = 0.5 : f32, causal, zero_masked_rows, query_permutation = array<i64: 1, 0, 2>} -> tensor<2x8x5xf32>
+  dnn.attention ins(%x, %x, %x : memref<3x3xf32>, memref<3x3xf32>, memref<3x3xf32>) outs(%y : memref<3x3xbf16>) {scale = 1.0 : f32}
+  return
+}

@@ -63,3 +63,31 @@ func.func @left_alone(%x: tensor<2x2xf32>, %w: !dnn.packed<2x2xf32>, %buffer: me
   %packed = dnn.pack %x : tensor<2x2xf32> -> !dnn.packed<2x2xf32>
   return %y, %packed : tensor<2x2xf32>, !dnn.packed<2x2xf32>
 }
+
+// The sum is not rounded, and the result is rounded once.
+// CHECK-LABEL: func @rms_norm
+// CHECK: arith.addf
+// CHECK-NEXT: linalg.yield %{{.*}} : f32
+// CHECK-NOT: arith.subf
+// CHECK: math.sqrt
+// CHECK-NEXT: arith.divf
+// CHECK-NEXT: arith.truncf %{{.*}} : f32 to bf16
+func.func @rms_norm(%x: tensor<2x?xbf16>, %skip: tensor<2x?xf16>) -> tensor<2x?xbf16> {
+  %y = dnn.layer_norm ins(%x : tensor<2x?xbf16>) addend(%skip : tensor<2x?xf16>) outs(%x : tensor<2x?xbf16>)
+      {epsilon = 1.0e-6 : f32, rms} -> tensor<2x?xbf16>
+  return %y : tensor<2x?xbf16>
+}
+
+// CHECK-LABEL: func @attention
+// CHECK: linalg.generic {{.*}} -> (d0, d1, d3)>, {{.*}} -> (0, d3, d2)>, {{.*}} outs(%{{.*}} : tensor<2x3x5xf32>)
+// CHECK: linalg.generic {{.*}} -> (d0, 0, d2)>
+// CHECK: linalg.index 2
+// CHECK: arith.truncf %{{.*}} : f32 to f16
+// CHECK: linalg.generic {{.*}} ins(%{{.*}} : tensor<2x3x5xf16>, tensor<2x5x4xf16>) outs(%{{.*}} : tensor<2x3x4xf32>)
+func.func @attention(%q: tensor<2x3x4xf32>, %k: tensor<1x4x5xf32>, %v: tensor<2x5x4xf16>, %keep: tensor<2x1x5xi1>)
+    -> tensor<2x3x4xf32> {
+  %y = dnn.attention ins(%q, %k, %v : tensor<2x3x4xf32>, tensor<1x4x5xf32>, tensor<2x5x4xf16>)
+      mask(%keep : tensor<2x1x5xi1>) outs(%q : tensor<2x3x4xf32>)
+      {scale = 0.5 : f32, causal, key_permutation = array<i64: 0, 2, 1>} -> tensor<2x3x4xf32>
+  return %y : tensor<2x3x4xf32>
+}
