@@ -69,6 +69,8 @@ public:
   void emit(dnn::MatmulOp op);
   void emit(dnn::PoolOp op);
   void emit(dnn::BatchNormOp op);
+  void emit(dnn::LayerNormOp op);
+  void emit(dnn::AttentionOp op);
   void emit(dnn::SoftmaxOp op);
   void emit(dnn::ReorderOp op);
   void emit(dnn::PackOp op);
@@ -192,6 +194,27 @@ void PrimitiveCall::emit(dnn::BatchNormOp op) {
   builder.emitCheckedCall("ampBatchNorm", arguments);
 }
 
+void PrimitiveCall::emit(dnn::LayerNormOp op) {
+  addParams(AmpLayerNormParams{op.getEpsilon().convertToFloat(), op.getRms()});
+  for (Value operand : {op.getSource(), op.getAddend(), op.getScale(),
+                        op.getShift(), op.getInit()})
+    addTensor(operand);
+  builder.emitCheckedCall("ampLayerNorm", arguments);
+}
+
+void PrimitiveCall::emit(dnn::AttentionOp op) {
+  TypedValue<ShapedType> mask = op.getMask();
+  addParams(AmpAttentionParams{
+      op.getScale().convertToFloat(), op.getCausal(), op.getZeroMaskedRows(),
+      /*booleanMask=*/mask && mask.getType().getElementType().isInteger(1)});
+  addTensor(op.getQuery(), op.getQueryOrder());
+  addTensor(op.getKey(), op.getKeyOrder());
+  addTensor(op.getValue(), op.getValueOrder());
+  addTensor(mask);
+  addTensor(op.getInit(), op.getResultOrder());
+  builder.emitCheckedCall("ampAttention", arguments);
+}
+
 void PrimitiveCall::emit(dnn::SoftmaxOp op) {
   addParams(AmpSoftmaxParams{static_cast<int32_t>(op.getAxis()), op.getLog()});
   addTensor(op.getSource());
@@ -261,8 +284,9 @@ LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
   for (Operation *op : ops) {
     builder.moveTo(op);
     TypeSwitch<Operation *>(op)
-        .Case<dnn::BatchNormOp, dnn::ConvolutionOp, dnn::MatmulOp, dnn::PackOp,
-              dnn::PoolOp, dnn::ReorderOp, dnn::SoftmaxOp>(
+        .Case<dnn::AttentionOp, dnn::BatchNormOp, dnn::ConvolutionOp,
+              dnn::LayerNormOp, dnn::MatmulOp, dnn::PackOp, dnn::PoolOp,
+              dnn::ReorderOp, dnn::SoftmaxOp>(
             [&](auto typed) { PrimitiveCall(builder, converter).emit(typed); });
     op->erase();
   }

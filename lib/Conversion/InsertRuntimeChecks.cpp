@@ -2,6 +2,7 @@
 
 #include "Conversion/LoopSchedule.h"
 #include "amp/Conversion/Passes.h"
+#include "amp/Dialect/Dnn/DnnOps.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -36,6 +37,8 @@ public:
   void check(memref::ExpandShapeOp op);
   void check(memref::ReshapeOp op);
   void check(memref::AllocOp op);
+  void check(dnn::MatmulOp op);
+  void check(dnn::AttentionOp op);
   void checkSameShape(Value left, Value right);
   void checkIndices(Value buffer, ValueRange indices);
   void checkDivision(Value dividend, Value divisor, bool isSigned);
@@ -67,6 +70,12 @@ private:
     if (!matchPattern(condition, m_One()))
       builder.create<cf::AssertOp>(condition, message.str());
   }
+
+  /// The runtime broadcasts every size of 1, but the IR only a static one. So
+  /// `dimension` of `operand`, if it is dynamic, must be `otherDimension` of
+  /// `other`.
+  void forbidDynamicBroadcast(StringRef name, Value operand, int64_t dimension,
+                              Value other, int64_t otherDimension);
 
   /// The product of `factors`, which must not be negative or overflow.
   Value countElements(ValueRange factors);
@@ -185,6 +194,47 @@ void CheckEmitter::check(memref::AllocOp op) {
                                                 op.getMixedSizes()));
 }
 
+void CheckEmitter::forbidDynamicBroadcast(StringRef name, Value operand,
+                                          int64_t dimension, Value other,
+                                          int64_t otherDimension) {
+  auto type = dyn_cast<MemRefType>(operand.getType());
+  if (!type || !type.isDynamicDim(dimension))
+    return;
+  Value actual = size(operand, dimension);
+  require(compare(Predicate::eq, actual, size(other, otherDimension)),
+          "dimension " + Twine(dimension) + " of the " + name +
+              " does not match the other operands' sizes: only a static size "
+              "of 1 is broadcast");
+}
+
+void CheckEmitter::check(dnn::MatmulOp op) {
+  SmallVector<int64_t> weights = op.getWeightsOrder();
+  SmallVector<int64_t> source = op.getSourceOrder();
+  for (size_t batch : llvm::seq(weights.size() - 2))
+    forbidDynamicBroadcast("weights", op.getWeights(), weights[batch],
+                           op.getSource(), source[batch]);
+}
+
+void CheckEmitter::check(dnn::AttentionOp op) {
+  SmallVector<int64_t> query = op.getQueryOrder();
+  SmallVector<int64_t> key = op.getKeyOrder();
+  SmallVector<int64_t> value = op.getValueOrder();
+  int64_t rows = op.getQuery().getType().getRank() - 2;
+  for (int64_t batch : llvm::seq(rows)) {
+    forbidDynamicBroadcast("key", op.getKey(), key[batch], op.getQuery(),
+                           query[batch]);
+    forbidDynamicBroadcast("value", op.getValue(), value[batch], op.getQuery(),
+                           query[batch]);
+  }
+  Value mask = op.getMask();
+  if (!mask)
+    return;
+  for (int64_t dimension : llvm::seq(rows + 1))
+    forbidDynamicBroadcast("mask", mask, dimension, op.getQuery(),
+                           query[dimension]);
+  forbidDynamicBroadcast("mask", mask, rows + 1, op.getKey(), key[rows]);
+}
+
 void CheckEmitter::checkSameShape(Value left, Value right) {
   auto type = dyn_cast<MemRefType>(left.getType());
   if (!type || !isa<MemRefType>(right.getType()))
@@ -242,8 +292,8 @@ static void insertChecks(Operation *op) {
   CheckEmitter emitter(op);
   TypeSwitch<Operation *>(op)
       .Case<linalg::LinalgOp, memref::SubViewOp, memref::ExpandShapeOp,
-            memref::ReshapeOp, memref::AllocOp>(
-          [&](auto typed) { emitter.check(typed); })
+            memref::ReshapeOp, memref::AllocOp, dnn::MatmulOp,
+            dnn::AttentionOp>([&](auto typed) { emitter.check(typed); })
       .Case([&](memref::CopyOp copy) {
         emitter.checkSameShape(copy.getSource(), copy.getTarget());
       })

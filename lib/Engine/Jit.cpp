@@ -106,11 +106,13 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   // By address, since a host such as Python loads the runtime privately.
 #define AMP_DEFINE(function) define(#function, &(function))
   AMP_DEFINE(ampAllocate);
+  AMP_DEFINE(ampAttention);
   AMP_DEFINE(ampBatchNorm);
   AMP_DEFINE(ampConvolution);
   AMP_DEFINE(ampCurrentStatus);
   AMP_DEFINE(ampFail);
   AMP_DEFINE(ampFree);
+  AMP_DEFINE(ampLayerNorm);
   AMP_DEFINE(ampMatmul);
   AMP_DEFINE(ampPack);
   AMP_DEFINE(ampParallelFor);

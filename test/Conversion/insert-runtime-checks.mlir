@@ -48,3 +48,22 @@ func.func @values(%x: memref<8xi32>, %i: index, %n: i32) -> i32 {
   %r = arith.remsi %n, %v : i32
   return %r : i32
 }
+
+// CHECK-LABEL: func @broadcasts
+// CHECK-NOT: cf.assert
+// CHECK: cf.assert %{{.*}}, "dimension 1 of the weights {{.*}} only a static size of 1 is broadcast"
+// CHECK-NEXT: dnn.matmul
+// CHECK-NOT: cf.assert
+// CHECK: cf.assert %{{.*}}, "dimension 1 of the value
+// CHECK-NOT: cf.assert
+// CHECK: cf.assert %{{.*}}, "dimension 2 of the mask
+// CHECK-NEXT: dnn.attention
+func.func @broadcasts(%x: memref<2x4x4xf32>, %any: memref<4x?x4xf32>, %shared: memref<1x?x4xf32>,
+                      %keep: memref<1x4x?xi1>, %y: memref<2x4x4xf32>) {
+  dnn.matmul ins(%x, %any : memref<2x4x4xf32>, memref<4x?x4xf32>) outs(%y : memref<2x4x4xf32>)
+      {weights_permutation = array<i64: 1, 0, 2>}
+  dnn.attention ins(%x, %shared, %any : memref<2x4x4xf32>, memref<1x?x4xf32>, memref<4x?x4xf32>)
+      mask(%keep : memref<1x4x?xi1>) outs(%y : memref<2x4x4xf32>)
+      {scale = 1.0 : f32, value_permutation = array<i64: 1, 0, 2>}
+  return
+}
