@@ -8,6 +8,8 @@
 #include "Precision/Models/Models.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -103,6 +105,75 @@ private:
   }
 };
 
+/// The addend has a group too, so a residual stream may be wider than the rest.
+struct LayerNormModel : OpModel {
+  void describe(Operation *op, OpDescriber &describer) const override {
+    auto norm = cast<dnn::LayerNormOp>(op);
+    Value result = norm.getResult();
+    if (!result)
+      return;
+    // The sum is no step of its own: it is never stored, so it cannot overflow.
+    SmallVector<Term> inputs = {describer.read(norm.getSourceMutable())};
+    describer.tie({&norm.getSourceMutable()});
+    for (OpOperand &addend : norm.getAddendMutable()) {
+      inputs.push_back(describer.read(addend));
+      describer.tie({&addend});
+    }
+    Term term = describer.apply(OpKind::Normalization, inputs);
+    auto applyPerColumn = [&](OpKind kind, MutableOperandRange optional) {
+      for (OpOperand &vector : optional)
+        term = describer.apply(
+            kind,
+            {term, describer.apply(OpKind::Broadcast, describer.read(vector))});
+    };
+    applyPerColumn(OpKind::Multiply, norm.getScaleMutable());
+    applyPerColumn(OpKind::Add, norm.getShiftMutable());
+    describer.markDestination(norm.getInitMutable());
+    describer.define(result, term);
+    describer.tie({&norm.getInitMutable(), result});
+  }
+};
+
+/// The mask is in no group. It meets only the scores, which are always f32.
+struct AttentionModel : OpModel {
+  void describe(Operation *op, OpDescriber &describer) const override {
+    auto attention = cast<dnn::AttentionOp>(op);
+    Value result = attention.getResult();
+    if (!result)
+      return;
+    OpOperand &query = attention.getQueryMutable();
+    OpOperand &key = attention.getKeyMutable();
+    OpOperand &value = attention.getValueMutable();
+    SmallVector<Term> scores = {describer.apply(
+        OpKind::Contraction, {describer.read(query), describer.read(key)})};
+    for (OpOperand &mask : attention.getMaskMutable())
+      if (hasFloatElements(mask.get()))
+        scores.push_back(describer.read(mask));
+    Term probabilities = describer.apply(OpKind::Normalization, scores);
+    describer.markDestination(attention.getInitMutable());
+    describer.define(result,
+                     describer.apply(OpKind::Contraction,
+                                     {probabilities, describer.read(value)}));
+    describer.tie({&attention.getInitMutable(), result});
+    describer.tie({&query, &key, &value});
+  }
+
+  /// Each score costs a row of the key and a row of the value.
+  std::optional<SmallVector<int64_t>>
+  getProductSizes(Operation *op) const override {
+    auto attention = cast<dnn::AttentionOp>(op);
+    SmallVector<int64_t> sizes = applyPermutation(
+        attention.getQuery().getType().getShape(), attention.getQueryOrder());
+    SmallVector<int64_t> value = applyPermutation(
+        attention.getValue().getType().getShape(), attention.getValueOrder());
+    sizes.back() = (SaturatedInteger::wrap(sizes.back()) +
+                    SaturatedInteger::wrap(value.back()))
+                       .asInteger();
+    sizes.push_back(value[value.size() - 2]);
+    return sizes;
+  }
+};
+
 /// Packed weights keep their type, but what is known of their range is passed
 /// on.
 struct PackModel : OpModel {
@@ -118,5 +189,7 @@ void mlir::amp::addDnnModels(ModelTable &models) {
   addModel<dnn::ConvolutionOp, dnn::MatmulOp, PoolOp, BatchNormOp,
            dnn::SoftmaxOp, ReorderOp>(models,
                                       std::make_shared<PrimitiveModel>());
+  addModel<LayerNormOp>(models, std::make_shared<LayerNormModel>());
+  addModel<AttentionOp>(models, std::make_shared<AttentionModel>());
   addModel<dnn::PackOp>(models, std::make_shared<PackModel>());
 }
