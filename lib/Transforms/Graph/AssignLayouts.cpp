@@ -41,6 +41,7 @@ private:
   bool recordMove(Operation *op);
   template <typename OpType>
   bool toChannelsLast(OpType op);
+  bool absorbTransposes(dnn::AttentionOp op);
   bool follow(dnn::SoftmaxOp op);
   bool follow(linalg::LinalgOp op);
   bool follow(tensor::ConcatOp op);
@@ -80,6 +81,8 @@ bool LayoutPropagation::propagate(Operation *op) {
     return true;
   if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
     return toChannelsLast(convolution);
+  if (auto attention = dyn_cast<dnn::AttentionOp>(op))
+    return absorbTransposes(attention);
   if (llvm::none_of(op->getOperands(),
                     [&](Value value) { return layouts.isReplaced(value); }))
     return false;
@@ -190,6 +193,41 @@ bool LayoutPropagation::toChannelsLast(OpType op) {
                        invertPermutationVector(dnn::getImageOrder(
                            dnn::Layout::ChannelsLast, rank)));
   cast<OpType>(clonePrimitive(op, order)).setLayout(dnn::Layout::ChannelsLast);
+  return true;
+}
+
+/// Attention reaches its heads by strides, so it reads each operand as stored,
+/// and writes what a sole transposing user would, if features stay innermost.
+bool LayoutPropagation::absorbTransposes(dnn::AttentionOp op) {
+  auto absorb = [&](OpOperand &operand, ArrayRef<int64_t> used,
+                    StringAttr name) {
+    DimensionOrder order = layouts.getOrder(operand.get());
+    if (isIdentityPermutation(order) || order.back() != used.back())
+      return;
+    operand.set(layouts.get(operand.get(), order));
+    op->setAttr(name, builder.getDenseI64ArrayAttr(applyPermutation(
+                          invertPermutationVector(order), used)));
+  };
+  absorb(op.getQueryMutable(), op.getQueryOrder(),
+         op.getQueryPermutationAttrName());
+  absorb(op.getKeyMutable(), op.getKeyOrder(), op.getKeyPermutationAttrName());
+  absorb(op.getValueMutable(), op.getValueOrder(),
+         op.getValuePermutationAttrName());
+
+  if (!op->hasOneUse() || (*op->user_begin())->hasAttr(kPrecisionAttrName))
+    return false;
+  std::optional<Move> move = Move::match(*op->user_begin());
+  std::optional<DimensionOrder> order =
+      move && move->source.tensor == op.getResult() ? move->getPermutation()
+                                                    : std::nullopt;
+  SmallVector<int64_t> used = op.getResultOrder();
+  if (!order || isIdentityPermutation(*order) || order->back() != used.back())
+    return false;
+  SmallVector<Value> operands = op->getOperands();
+  operands.back() = layouts.createEmpty(builder, op.getInit(), *order);
+  cast<dnn::AttentionOp>(cloneInOrder(op, operands, *order))
+      .setResultPermutation(
+          applyPermutation(invertPermutationVector(*order), used));
   return true;
 }
 
