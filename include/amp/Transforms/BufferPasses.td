@@ -16,7 +16,8 @@ def HoistPreparePass : Pass<"amp-hoist-prepare", "::mlir::ModuleOp"> {
     when a frozen argument changes.
 
     Fills, broadcasts and views stay where they are, since storing their results
-    would save nothing.
+    would save nothing. A linalg op that checks weights by `cf.assert` moves with
+    its check.
   }];
   let dependentDialects = ["::mlir::amp::AmpDialect", "::mlir::dnn::DnnDialect"];
   let statistics = [

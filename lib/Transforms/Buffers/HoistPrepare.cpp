@@ -1,5 +1,6 @@
 //===- HoistPrepare.cpp - Do work on weights once -------------------------===//
 
+#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"
@@ -9,7 +10,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::amp {
 #define GEN_PASS_DEF_HOISTPREPAREPASS
@@ -18,13 +18,6 @@ namespace mlir::amp {
 
 using namespace mlir;
 using namespace mlir::amp;
-
-/// The operands of `op`, and the values that its regions capture.
-static SetVector<Value> getValuesRead(Operation *op) {
-  SetVector<Value> values(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), values);
-  return values;
-}
 
 /// Whether reading a stored copy of `value` would beat computing it.
 static bool isWorthStoring(OpResult value) {
@@ -94,12 +87,8 @@ struct HoistPrepare : amp::impl::HoistPreparePassBase<HoistPrepare> {
 } // namespace
 
 WalkResult PrepareHoister::classify(Operation *op) {
-  // An op that may not run at all can move only if it cannot fail.
-  bool alwaysRuns = op->getBlock() == &function.front();
-  if (!op->hasTrait<OpTrait::IsTerminator>() && isMemoryEffectFree(op) &&
-      (alwaysRuns || isSpeculatable(op)) &&
-      llvm::all_of(getValuesRead(op),
-                   [&](Value value) { return isInvariant(value); })) {
+  if (dependsOnWeightsAlone(
+          op, [&](Operation *each) { return invariant.contains(each); })) {
     invariant.insert(op);
     return WalkResult::skip();
   }
@@ -189,7 +178,10 @@ func::FuncOp PrepareHoister::createPrepare(ArrayRef<Value> prepared) const {
     OpBuilder::InsertionGuard guard(builder);
     if (auto pack = dyn_cast<dnn::PackOp>(op))
       builder.setInsertionPointAfterValue(mapping.lookup(pack.getSource()));
-    clones.push_back(builder.clone(*op, mapping));
+    Operation *clone = builder.clone(*op, mapping);
+    // A check stays even if nothing uses its result.
+    if (isMemoryEffectFree(clone))
+      clones.push_back(clone);
   }
   builder.create<func::ReturnOp>(
       main.getLoc(), llvm::map_to_vector(prepared, [&](Value value) {

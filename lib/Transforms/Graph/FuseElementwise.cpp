@@ -7,6 +7,7 @@
 
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/Tensors.h"
+#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Transforms/Passes.h"
 
@@ -17,7 +18,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/Rewrite/PatternApplicator.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::amp {
 #define GEN_PASS_DEF_FUSEELEMENTWISEPASS
@@ -71,11 +71,8 @@ void FusionListener::findWeightOnlyOps(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op->getNumRegions() != 0 && !isa<LinalgOp, tensor::PadOp>(op))
       return WalkResult::advance();
-    SetVector<Value> inputs(op->operand_begin(), op->operand_end());
-    getUsedValuesDefinedAbove(op->getRegions(), inputs);
-    if (isMemoryEffectFree(op) && llvm::all_of(inputs, [&](Value input) {
-          return isFrozenArgument(input) || isWeightOnly(input.getDefiningOp());
-        }))
+    if (dependsOnWeightsAlone(
+            op, [&](Operation *each) { return isWeightOnly(each); }))
       weightOnly.insert(op);
     return WalkResult::skip();
   });
