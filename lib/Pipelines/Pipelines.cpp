@@ -2,6 +2,7 @@
 
 #include "amp/Pipelines/Pipelines.h"
 #include "Pipelines/Lowering.h"
+#include "Pipelines/Stages.h"
 #include "amp/Conversion/Passes.h"
 #include "amp/Precision/Passes.h"
 #include "amp/Transforms/Passes.h"
@@ -30,31 +31,70 @@ static void addNarrowing(OpPassManager &pm,
   pm.addPass(createInsertCastsPass());
 }
 
-void mlir::amp::buildMixedPrecisionPipeline(
-    OpPassManager &pm, const MixedPrecisionOptions &options) {
-  addFolding(pm, options);
-  addNarrowing(pm, options);
+/// The report is written last, and so only if all the passes succeed.
+static void addReportedPasses(OpPassManager &pm,
+                              const MixedPrecisionOptions &options,
+                              function_ref<void()> addPasses) {
+  bool isReported = options.remarks || !options.report.empty();
+  if (isReported)
+    pm.addPass(createStartReportPass({options.remarks}));
+  addPasses();
+  if (isReported)
+    pm.addPass(createFinishReportPass({options.report}));
 }
 
-void mlir::amp::buildToOneDnnPipeline(OpPassManager &pm,
-                                      const MixedPrecisionOptions &options) {
+void mlir::amp::addSelectionPasses(OpPassManager &pm,
+                                   const MixedPrecisionOptions &options) {
+  pm.addPass(createApplyPolicyPass({options.policy}));
+}
+
+void mlir::amp::addOneDnnPasses(OpPassManager &pm,
+                                const MixedPrecisionOptions &options) {
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addPass(createInlinerPass());
+  pm.addPass(createRestorePinsPass());
   addCleanUp(pm);
   pm.addNestedPass<func::FuncOp>(createRaiseToDnnPass());
+  addCleanUp(pm);
+  pm.addNestedPass<func::FuncOp>(createAbsorbMovesPass());
   addFolding(pm, options);
   pm.addNestedPass<func::FuncOp>(createFusePostOpsPass());
   pm.addNestedPass<func::FuncOp>(createFuseElementwisePass());
   addNarrowing(pm, options);
+  pm.addPass(createStripPolicyPass());
   pm.addNestedPass<func::FuncOp>(createAssignLayoutsPass());
   addCleanUp(pm);
   pm.addPass(createHoistPreparePass());
 }
 
+void mlir::amp::buildMixedPrecisionPipeline(
+    OpPassManager &pm, const MixedPrecisionOptions &options) {
+  addReportedPasses(pm, options, [&] {
+    // No pass here drops a pin, so without a policy there is nothing to mark.
+    if (!options.policy.empty())
+      addSelectionPasses(pm, options);
+    addFolding(pm, options);
+    addNarrowing(pm, options);
+    if (!options.policy.empty())
+      pm.addPass(createStripPolicyPass());
+  });
+}
+
+void mlir::amp::buildToOneDnnPipeline(OpPassManager &pm,
+                                      const MixedPrecisionOptions &options) {
+  addReportedPasses(pm, options, [&] {
+    addSelectionPasses(pm, options);
+    addOneDnnPasses(pm, options);
+  });
+}
+
 void mlir::amp::buildToLlvmPipeline(OpPassManager &pm,
                                     const MixedPrecisionOptions &options) {
-  buildToOneDnnPipeline(pm, options);
-  addLoweringPasses(pm);
+  addReportedPasses(pm, options, [&] {
+    addSelectionPasses(pm, options);
+    addOneDnnPasses(pm, options);
+    addLoweringPasses(pm);
+  });
 }
 
 void mlir::amp::registerPasses() {

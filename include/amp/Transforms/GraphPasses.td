@@ -16,8 +16,9 @@ def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
     |---|---|
     | A sum of products over a sliding window of static size, in one to three dimensions | `dnn.convolution` |
     | Any other sum of products that has rows or columns; not a dot product or a variance | `dnn.matmul` |
-    | A maximum over a sliding window that starts from -inf | `dnn.pool <max>` |
+    | A maximum over a sliding window that starts from -inf or the lowest finite value | `dnn.pool <max>` |
     | A sum over a sliding window that starts from 0, and is only divided by the window's size | `dnn.pool <average>` |
+    | The same, divided by the number of elements that are not padding, by any integer formula | `dnn.pool <average_exclude_padding>` |
     | One generic for `(x - mean) / sqrt(variance + epsilon) * scale + shift` | `dnn.batch_norm` |
     | `linalg.softmax` | `dnn.softmax` |
 
@@ -27,7 +28,8 @@ def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
     weights over the batch.
 
     Where spatial sizes are static, a `tensor.pad` of them becomes the op's own
-    padding if it pads with -inf for max pooling, or with 0 for the others.
+    padding if it pads with the value from which a pool starts, or with 0 for a
+    convolution.
 
     Ops on memrefs, on types other than f32, bf16 and f16, or with a loop of
     static size 0 stay as they are.
@@ -41,14 +43,37 @@ def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
   ];
 }
 
+def AbsorbMovesPass : Pass<"amp-absorb-moves", "::mlir::func::FuncOp"> {
+  let summary = "Absorb pads, slices and split groups into convolutions and pools";
+  let description = [{
+    Removes the copies with which producers spell what a `dnn.convolution` or a
+    `dnn.pool` can do itself. Transposes may come between them and the op.
+    Spatial sizes must be static, and for groups all sizes.
+
+    | Form | Becomes |
+    |---|---|
+    | A `tensor.pad` of spatial dimensions, with -inf for max pooling or else with 0 | the op's own padding |
+    | A slice that cuts off only what no window reaches | nothing |
+    | A concatenation of convolutions, each of the next channels of one image by the next filters of one tensor | one grouped convolution |
+    | A 1x1 convolution of a batch of one-pixel images, which is a fully connected layer | a convolution of one row of pixels |
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numAbsorbed", "absorbed", "Pads and slices absorbed">,
+    Statistic<"numMerged", "merged", "Grouped convolutions created">
+  ];
+}
+
 def FusePostOpsPass : Pass<"amp-fuse-post-ops", "::mlir::func::FuncOp"> {
   let summary = "Fuse bias, activations and residual adds into dnn ops";
   let description = [{
     Makes each `dnn.convolution` and `dnn.matmul` with an f32 result absorb the
     elementwise ops that follow it, if nothing else reads the values between
     them. The ops may be named linalg ops, generics, or `arith` and `math` ops
-    on tensors, and may come after a reshape. One op may hold several steps, and
-    one step may be spread over several ops.
+    on tensors, and may come after reshapes and transposes. One op may hold
+    several steps, and one step may be spread over several ops.
 
     | Step | Becomes |
     |---|---|
@@ -63,6 +88,7 @@ def FusePostOpsPass : Pass<"amp-fuse-post-ops", "::mlir::func::FuncOp"> {
     op fuses only with other pinned ops.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
                            "::mlir::tensor::TensorDialect"];
   let statistics = [
     Statistic<"numFused", "fused", "Elementwise ops absorbed">
@@ -99,6 +125,8 @@ def AssignLayoutsPass : Pass<"amp-assign-layouts", "::mlir::func::FuncOp"> {
     pooling, batch norm, softmax, elementwise ops, reductions, pads, slices and
     concatenations. Reshapes, other ops, results and the values that regions
     yield get the logical order back. Convolution weights keep their order.
+    Transposes around an attention become its permutations, unless they move
+    the features out of the innermost dimension.
 
     Each value is reordered at most once for each order and type, by a
     `dnn.reorder` right after its definition. An adjacent cast or transpose

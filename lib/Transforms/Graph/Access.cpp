@@ -5,10 +5,14 @@
 #include "Transforms/Graph/Tensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -88,6 +92,29 @@ std::optional<SmallVector<int64_t>> Move::getPermutation() const {
 
 bool Move::isCast() const {
   return getElementTypeOrSelf(source.tensor) != resultType.getElementType();
+}
+
+std::optional<SmallVector<int64_t>> mlir::amp::matchTranspose(Operation *op) {
+  std::optional<Move> move = Move::match(op);
+  if (!move || move->isCast() || isCloneOp(op) ||
+      cast<linalg::LinalgOp>(op).getNumDpsInputs() != 1 ||
+      move->source.tensor != op->getOperand(0))
+    return std::nullopt;
+  return move->getPermutation();
+}
+
+Transposed mlir::amp::skipTransposes(Value tensor) {
+  Transposed view{tensor,
+                  llvm::to_vector(llvm::seq(getTensorType(tensor).getRank()))};
+  for (int step = 0; step < kMaxLookThrough; ++step) {
+    Operation *producer = view.source.getDefiningOp();
+    std::optional<SmallVector<int64_t>> inner = matchTranspose(producer);
+    if (!inner)
+      break;
+    view = {producer->getOperand(0),
+            applyPermutation(*inner, view.permutation)};
+  }
+  return view;
 }
 
 bool mlir::amp::isElementwiseLinalgOp(Operation *op) {
@@ -181,7 +208,31 @@ static std::optional<APFloat> getUniformLiteral(Value value) {
   return std::nullopt;
 }
 
-std::optional<double> mlir::amp::getUniformValue(Value value) {
+static std::optional<double> findUniformValue(Value value, int depth);
+
+static std::optional<APFloat> computeUniformResult(Value value, int depth) {
+  Operation *op = value.getDefiningOp();
+  if (depth == 0 || !getElementTypeOrSelf(value).isF32() ||
+      !isa_and_present<arith::DivFOp, arith::MulFOp, math::PowFOp,
+                       math::RsqrtOp, math::SqrtOp>(op))
+    return std::nullopt;
+  SmallVector<double, 2> in;
+  for (Value operand : op->getOperands()) {
+    std::optional<double> uniform = findUniformValue(operand, depth - 1);
+    if (!uniform)
+      return std::nullopt;
+    in.push_back(*uniform);
+  }
+  return APFloat(TypeSwitch<Operation *, double>(op)
+                     .Case([&](arith::DivFOp) { return in[0] / in[1]; })
+                     .Case([&](arith::MulFOp) { return in[0] * in[1]; })
+                     .Case([&](math::PowFOp) { return std::pow(in[0], in[1]); })
+                     .Case([&](math::RsqrtOp) { return 1 / std::sqrt(in[0]); })
+                     .Default([&](Operation *) { return std::sqrt(in[0]); }));
+}
+
+/// Goes through at most `depth` levels of arithmetic.
+static std::optional<double> findUniformValue(Value value, int depth) {
   SmallVector<FloatType> types;
   for (; value && types.size() < kMaxLookThrough;
        value = getUniformSource(value)) {
@@ -191,6 +242,8 @@ std::optional<double> mlir::amp::getUniformValue(Value value) {
     types.push_back(type);
     std::optional<APFloat> literal = getUniformLiteral(value);
     if (!literal)
+      literal = computeUniformResult(value, depth);
+    if (!literal)
       continue;
     bool losesInfo = false;
     for (FloatType step : llvm::reverse(types))
@@ -199,4 +252,12 @@ std::optional<double> mlir::amp::getUniformValue(Value value) {
     return literal->convertToDouble();
   }
   return std::nullopt;
+}
+
+std::optional<double> mlir::amp::getUniformValue(Value value) {
+  return findUniformValue(value, /*depth=*/0);
+}
+
+std::optional<double> mlir::amp::evaluateUniformValue(Value value) {
+  return findUniformValue(value, /*depth=*/3);
 }

@@ -46,6 +46,18 @@ struct Move {
   RankedTensorType resultType;
 };
 
+/// A tensor, as `source` after a `linalg.transpose` by `permutation`.
+struct Transposed {
+  Value source;
+  SmallVector<int64_t> permutation;
+};
+
+/// The permutation of an op that transposes its first operand and does no more.
+std::optional<SmallVector<int64_t>> matchTranspose(Operation *op);
+
+/// `tensor`, from the source of the transposes that make it, if any do.
+Transposed skipTransposes(Value tensor);
+
 /// Whether `op` is a linalg op on tensors that computes each element of its one
 /// result on its own, with no side effect.
 bool isElementwiseLinalgOp(Operation *op);
@@ -73,6 +85,9 @@ std::optional<Access> findVectorAlong(Access access, ArrayRef<int64_t> shape,
 
 /// The constant that a float scalar is, or that every element of a tensor is.
 std::optional<double> getUniformValue(Value value);
+
+/// The same, also through a few steps of f32 arithmetic on such constants.
+std::optional<double> evaluateUniformValue(Value value);
 
 } // namespace mlir::amp
 

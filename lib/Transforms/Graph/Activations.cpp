@@ -230,7 +230,7 @@ MaybeForm FormEvaluator::lookUp(Value value) const {
     return found->second;
   if (APInt integer; matchPattern(value, m_ConstantInt(&integer)))
     return getConstantForm(integer.signedRoundToDouble());
-  std::optional<double> constant = getUniformValue(value);
+  std::optional<double> constant = evaluateUniformValue(value);
   if (!constant || std::isnan(*constant))
     return std::nullopt;
   return getConstantForm(*constant);

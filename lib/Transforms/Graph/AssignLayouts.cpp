@@ -50,6 +50,7 @@ private:
   bool followSlice(OffsetSizeAndStrideOpInterface op);
   bool followElementwise(Operation *op);
 
+  void recordReshapedCast(Operation *op);
   DimensionOrder getLeadingOrder(Operation *op) const;
   std::optional<SmallVector<int64_t>> chooseLoopOrder(linalg::LinalgOp op);
   Operation *clonePrimitive(Operation *op, ArrayRef<int64_t> order);
@@ -79,6 +80,8 @@ void LayoutPropagation::visit(Operation *op) {
 bool LayoutPropagation::propagate(Operation *op) {
   if (recordMove(op))
     return true;
+  if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op))
+    recordReshapedCast(op);
   if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
     return toChannelsLast(convolution);
   if (auto attention = dyn_cast<dnn::AttentionOp>(op))
@@ -129,6 +132,20 @@ bool LayoutPropagation::recordMove(Operation *op) {
   if (!layouts.isReplaced(source))
     restoreOperands(op);
   return true;
+}
+
+/// A reshape of a cast is also a cast of a reshape, and as such can merge with
+/// a reorder that follows.
+void LayoutPropagation::recordReshapedCast(Operation *op) {
+  Value source = layouts.getCastSource(op->getOperand(0));
+  if (!source || op->hasAttr(kPrecisionAttrName))
+    return;
+  RankedTensorType type = getTensorType(op->getResult(0));
+  Operation *copy = builder.clone(*op);
+  copy->setOperand(0, source);
+  copy->getResult(0).setType(type.clone(getElementTypeOrSelf(source)));
+  layouts.recordMove(op->getResult(0), copy->getResult(0),
+                     llvm::to_vector(llvm::seq(type.getRank())));
 }
 
 void LayoutPropagation::restoreOperands(Operation *op) {

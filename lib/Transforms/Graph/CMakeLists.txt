@@ -1,13 +1,24 @@
 target_sources(AmpTransforms PRIVATE
+  AbsorbMoves.cpp
   Access.cpp
   Activations.cpp
   AssignLayouts.cpp
   FuseElementwise.cpp
   FusePostOps.cpp
+  Groups.cpp
   LayoutMap.cpp
   Raising/Accumulation.cpp
+  Raising/Algebra.cpp
+  Raising/Attention.cpp
+  Raising/AttentionFormula.cpp
+  Raising/AttentionMask.cpp
+  Raising/Axes.cpp
   Raising/BatchNorm.cpp
   Raising/Convolution.cpp
+  Raising/Divisor.cpp
+  Raising/Expression.cpp
+  Raising/Layer.cpp
+  Raising/LayerNorm.cpp
   Raising/Matmul.cpp
   Raising/Pooling.cpp
   Raising/RaiseToDnn.cpp

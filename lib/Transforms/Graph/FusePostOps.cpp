@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -58,27 +59,32 @@ private:
   bool canAbsorbNarrowing(Value result);
 
   void rewrite(const Epilogue &epilogue);
-  Value undoReshapes(OpBuilder &builder, Value value);
+  Value undoMoves(OpBuilder &builder, Value value);
 
   dnn::ContractionOpInterface op;
   OpPositions &positions;
-  /// The reshapes that lead from the op's result to `view`.
-  SmallVector<Operation *> reshapes;
+  /// The reshapes and transposes that lead from the op's result to `view`.
+  SmallVector<Operation *> moves;
   Value view;
   /// The elementwise ops that follow, in order.
   SmallVector<Operation *> absorbed;
 };
 } // namespace
 
+static bool isReshapeOp(Operation *op) {
+  return isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
+}
+
 PostOpFusion::PostOpFusion(dnn::ContractionOpInterface op,
                            OpPositions &positions)
     : op(op), positions(positions), view(op->getResult(0)) {
   while (view.hasOneUse()) {
     Operation *user = *view.user_begin();
-    if (!isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(user) ||
-        !canJoin(user) || !isOnPlainTensors(user))
+    if (!(isReshapeOp(user) || matchTranspose(user)) ||
+        user->getOperand(0) != view || !canJoin(user) ||
+        !isOnPlainTensors(user))
       break;
-    reshapes.push_back(user);
+    moves.push_back(user);
     view = user->getResult(0);
   }
 }
@@ -201,16 +207,17 @@ bool PostOpFusion::matchBias(const ScalarProgram &program, Value term,
   return epilogue.uniformBias.has_value();
 }
 
-/// The dimension of `view` with the size and stride of the bias's dimension.
-std::optional<int64_t> PostOpFusion::getBiasDimensionInView() {
-  int64_t dimension = op.getBiasDimension();
-  if (reshapes.empty())
+/// The dimension of `to`, a reshape of `from`, that has the size and stride of
+/// `dimension`.
+static std::optional<int64_t> findReshapedDimension(Value from, Value to,
+                                                    int64_t dimension) {
+  if (from == to)
     return dimension;
   ArrayRef<int64_t> inner =
-      getTensorType(op->getResult(0)).getShape().drop_front(dimension);
+      getTensorType(from).getShape().drop_front(dimension);
   if (ShapedType::isDynamicShape(inner))
     return std::nullopt;
-  ArrayRef<int64_t> shape = getTensorType(view).getShape();
+  ArrayRef<int64_t> shape = getTensorType(to).getShape();
   for (int64_t index : llvm::seq<int64_t>(shape.size())) {
     ArrayRef<int64_t> rest = shape.drop_front(index);
     if (rest[0] == inner[0] && !ShapedType::isDynamicShape(rest) &&
@@ -220,17 +227,37 @@ std::optional<int64_t> PostOpFusion::getBiasDimensionInView() {
   return std::nullopt;
 }
 
+std::optional<int64_t> PostOpFusion::getBiasDimensionInView() {
+  Value from = op->getResult(0);
+  int64_t dimension = op.getBiasDimension();
+  for (Operation *move : moves) {
+    std::optional<SmallVector<int64_t>> permutation = matchTranspose(move);
+    if (!permutation)
+      continue;
+    std::optional<int64_t> reshaped =
+        findReshapedDimension(from, move->getOperand(0), dimension);
+    if (!reshaped)
+      return std::nullopt;
+    dimension = invertPermutationVector(*permutation)[*reshaped];
+    from = move->getResult(0);
+  }
+  return findReshapedDimension(from, view, dimension);
+}
+
 bool PostOpFusion::matchSum(const ScalarProgram &program, Value term,
                             Epilogue &epilogue) {
-  auto canUndo = [](Operation *reshape) {
-    return isa<tensor::ExpandShapeOp>(reshape) ||
-           getTensorType(reshape->getOperand(0)).hasStaticShape();
+  auto canUndo = [&](Operation *move) {
+    // Around a convolution, transposes cancel once layouts are assigned.
+    if (!isReshapeOp(move))
+      return isa<dnn::ConvolutionOp>(op);
+    return isa<tensor::ExpandShapeOp>(move) ||
+           getTensorType(move->getOperand(0)).hasStaticShape();
   };
   std::optional<Access> read = program.getRead(term);
   if (!read || !read->isIdentity(getTensorType(view).getShape()) ||
       read->tensor.getType() != absorbed.back()->getResult(0).getType() ||
       llvm::any_of(epilogue.postOps, isSumPostOp) ||
-      !llvm::all_of(reshapes, canUndo) || !isDeadAndOwned(read->tensor))
+      !llvm::all_of(moves, canUndo) || !isDeadAndOwned(read->tensor))
     return false;
   epilogue.addend = read->tensor;
   epilogue.postOps.push_back(
@@ -266,11 +293,12 @@ bool PostOpFusion::canAbsorbNarrowing(Value result) {
     std::optional<Move> move = Move::match(user);
     return isPlainFloatCast(user) || (move && move->isCast());
   };
-  // oneDNN has tuned kernels only for a narrow result of its operands' type.
-  // A round trip is left as the user wrote it.
+  // A transpose merges with the cast later. oneDNN has tuned kernels only for a
+  // narrow result of its operands' type. A round trip is left as the user wrote
+  // it.
   return getElementTypeOrSelf(result) ==
              getElementTypeOrSelf(op.getSourceMutable().get()) &&
-         !op.hasSum() && !isPinned(op) &&
+         !op.hasSum() && !isPinned(op) && llvm::all_of(moves, isReshapeOp) &&
          llvm::none_of(result.getUsers(), isCast);
 }
 
@@ -279,17 +307,19 @@ bool PostOpFusion::canAbsorbNarrowing(Value result) {
 //===----------------------------------------------------------------------===//
 
 /// Takes a value in the shape of `view` to the shape of the op's result.
-Value PostOpFusion::undoReshapes(OpBuilder &builder, Value value) {
-  for (Operation *reshape : llvm::reverse(reshapes)) {
-    Type type = getTensorType(reshape->getOperand(0))
-                    .clone(getElementTypeOrSelf(value));
-    if (auto expand = dyn_cast<tensor::ExpandShapeOp>(reshape))
+Value PostOpFusion::undoMoves(OpBuilder &builder, Value value) {
+  for (Operation *move : llvm::reverse(moves)) {
+    Type type =
+        getTensorType(move->getOperand(0)).clone(getElementTypeOrSelf(value));
+    if (auto expand = dyn_cast<tensor::ExpandShapeOp>(move))
       value = builder.createOrFold<tensor::CollapseShapeOp>(
-          reshape->getLoc(), type, value, expand.getReassociationIndices());
-    else
+          move->getLoc(), type, value, expand.getReassociationIndices());
+    else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(move))
       value = builder.createOrFold<tensor::ExpandShapeOp>(
-          reshape->getLoc(), type, value,
-          cast<tensor::CollapseShapeOp>(reshape).getReassociationIndices());
+          move->getLoc(), type, value, collapse.getReassociationIndices());
+    else
+      value = createTranspose(builder, move->getLoc(), value,
+                              invertPermutationVector(*matchTranspose(move)));
   }
   return value;
 }
@@ -299,6 +329,7 @@ void PostOpFusion::rewrite(const Epilogue &epilogue) {
   Operation *last = absorbed.back();
   Type elementType = getElementTypeOrSelf(last->getResult(0));
   OpBuilder builder(last);
+  Operation *previous = last->getPrevNode();
   Location location = op.getLoc();
   RankedTensorType type = getTensorType(op->getResult(0));
   if (epilogue.bias)
@@ -309,14 +340,17 @@ void PostOpFusion::rewrite(const Epilogue &epilogue) {
         *epilogue.uniformBias));
   OpOperand &init = op.getInitMutable();
   if (epilogue.addend)
-    init.set(undoReshapes(builder, epilogue.addend));
+    init.set(undoMoves(builder, epilogue.addend));
   else if (elementType != type.getElementType())
     init.set(createEmptyLike(builder, location, init.get(), elementType));
   op.setPostOpList(epilogue.postOps);
 
   unsigned position = positions.lookup(last);
+  for (Operation *created = last->getPrevNode(); created != previous;
+       created = created->getPrevNode())
+    positions[created] = position;
   SmallVector<Operation *> moved{op};
-  moved.append(reshapes);
+  moved.append(moves);
   for (Operation *each : moved) {
     each->moveBefore(last);
     positions[each] = position;

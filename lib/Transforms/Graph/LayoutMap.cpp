@@ -105,6 +105,14 @@ bool LayoutMap::isReplaced(Value value) const {
   return found != views.end() && found->second.replaced;
 }
 
+Value LayoutMap::getCastSource(Value value) const {
+  View view = lookUp(value);
+  bool isCast =
+      !view.replaced && isIdentityPermutation(view.permutation) &&
+      getElementTypeOrSelf(view.stored) != getElementTypeOrSelf(value);
+  return isCast ? view.stored : Value();
+}
+
 DimensionOrder LayoutMap::getOrder(Value value) const {
   return invertPermutationVector(lookUp(value).permutation);
 }

@@ -27,6 +27,9 @@ public:
   /// Whether `value`, or what it is moved from, has been replaced.
   bool isReplaced(Value value) const;
 
+  /// The tensor of the original graph of which `value` is only a cast, if any.
+  Value getCastSource(Value value) const;
+
   /// The order in which `value` is to be had without moving its elements.
   DimensionOrder getOrder(Value value) const;
 

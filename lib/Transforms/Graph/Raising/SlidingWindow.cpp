@@ -92,9 +92,9 @@ SmallVector<LoopList> SlidingWindow::getGroups(const LoopList &batch,
   return groups;
 }
 
-/// Matches a static pad by `value` of spatial dimensions alone.
-static std::optional<SlidingWindow::Source>
-matchSpatialPad(Value padded, ArrayRef<int64_t> imageOrder, double value) {
+std::optional<SlidingWindow::Source>
+mlir::amp::matchSpatialPad(Value padded, ArrayRef<int64_t> imageOrder,
+                           double value) {
   auto pad = padded.getDefiningOp<tensor::PadOp>();
   if (!pad || pad.getNofold() || !pad.getConstantPaddingValue() ||
       getUniformValue(pad.getConstantPaddingValue()) != value)

@@ -48,6 +48,10 @@ struct SlidingWindow {
   SmallVector<int64_t> window, strides, dilations;
 };
 
+/// Matches a static pad by `value` of the spatial dimensions alone.
+std::optional<SlidingWindow::Source>
+matchSpatialPad(Value padded, ArrayRef<int64_t> imageOrder, double value);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_TRANSFORMS_GRAPH_RAISING_SLIDINGWINDOW_H
