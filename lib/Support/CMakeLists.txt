@@ -1,5 +1,9 @@
 add_amp_library(AmpSupport
   Constants.cpp
   Locations.cpp
+  OutputFile.cpp
+  Overrides.cpp
+  Report.cpp
+  Spelling.cpp
   TypeNames.cpp
 )

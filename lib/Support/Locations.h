@@ -13,6 +13,10 @@ namespace mlir::amp {
 /// such as a module's path, or else its first `file:line:column`.
 std::string describeLocation(Location location);
 
+/// Every name and `file:line:column` in `location`, also in its fused parts and
+/// call sites.
+SmallVector<std::string> listPlaces(Location location);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_SUPPORT_LOCATIONS_H
