@@ -1,5 +1,6 @@
 //===- AssignPrecision.cpp - Decide which tensors become narrow -----------===//
 
+#include "Precision/Explanation.h"
 #include "Precision/Records.h"
 #include "Support/Constants.h"
 #include "Support/TypeNames.h"
@@ -44,6 +45,18 @@ static SmallVector<Operation *> findUnchecked(const PortGraph &graph,
   return unchecked.takeVector();
 }
 
+/// Reports on IR that stays as it is.
+static void explainAsWritten(ModuleOp module, FloatType type,
+                             Reporter &reporter) {
+  // No port becomes narrow, so any narrow type will do.
+  PortGraph graph(module, BFloat16Type::get(module.getContext()));
+  Assignment assignment{llvm::BitVector(graph.groups.size()),
+                        classifyOps(graph, Policy(graph.narrowType)),
+                        std::vector(graph.ops.size(), Reason::None)};
+  explainAssignment(graph, assignment, computeTotals(graph, assignment), type,
+                    reporter);
+}
+
 namespace {
 
 struct AssignPrecision : amp::impl::AssignPrecisionPassBase<AssignPrecision> {
@@ -53,13 +66,31 @@ struct AssignPrecision : amp::impl::AssignPrecisionPassBase<AssignPrecision> {
     FailureOr<FloatType> narrowType = parseTypeName(&getContext(), type);
     if (failed(narrowType))
       return signalPassFailure();
-    if (narrowType->isF32())
+    Reporter reporter(getOperation());
+    if (narrowType->isF32()) {
+      if (reporter.isActive())
+        explainAsWritten(getOperation(), *narrowType, reporter);
       return markAllAnalysesPreserved();
+    }
+    FailureOr<Policy> policy = Policy::get(getOperation(), *narrowType);
+    if (failed(policy))
+      return signalPassFailure();
 
     eraseRecords(getOperation());
     PortGraph graph(getOperation(), *narrowType);
-    Assignment assignment = assignPrecision(graph, Policy(*narrowType));
+    Assignment assignment = assignPrecision(graph, *policy);
     writeRecords(graph, assignment);
+
+    AssignmentTotals totals = computeTotals(graph, assignment);
+    if (reporter.isActive())
+      explainAssignment(graph, assignment, totals, *narrowType, reporter);
+    auto toCount = [](double flops) {
+      return static_cast<uint64_t>(std::min(flops, 0x1p63));
+    };
+    totalFlops += toCount(totals.flops);
+    narrowFlops += toCount(totals.narrowFlops);
+    castBytes += totals.castBytes;
+    bytesSaved += totals.tensorBytesSaved + totals.weightBytesSaved;
 
     for (auto [summary, reason] :
          llvm::zip_equal(assignment.summaries, assignment.reasons)) {

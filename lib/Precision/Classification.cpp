@@ -11,14 +11,14 @@ std::vector<OpSummary> mlir::amp::classifyOps(const PortGraph &graph,
   std::vector<OpSummary> summaries(graph.ops.size());
   for (NodeId node : llvm::seq(flow.size())) {
     const FlowGraph::Node &step = flow[node];
-    if (!step.owner || step.kind == OpKind::Move)
+    if (!step.owner || step.kind == OpKind::Move || step.kind == OpKind::Index)
       continue;
     OpSummary &summary = summaries[graph.opIds.at(step.owner)];
     summary.onlyMoves &= isMovement(step.kind) || step.kind == OpKind::Constant;
     summary.contracts |= step.kind == OpKind::Contraction;
     OpClass opClass = policy.classify(step.op, step.kind);
-    if (step.op == step.owner && summary.opClass == OpClass::Follow &&
-        opClass != OpClass::Deny)
+    if ((step.op == step.owner || opClass == OpClass::Allow) &&
+        summary.opClass == OpClass::Follow && opClass != OpClass::Deny)
       summary.opClass = opClass;
   }
 
@@ -43,10 +43,11 @@ std::vector<OpSummary> mlir::amp::classifyOps(const PortGraph &graph,
       opClass = OpClass::Deny;
   }
 
+  // An op that is to follow may have been fused with a step that is denied.
   for (auto [info, summary] : llvm::zip_equal(graph.ops, summaries))
-    if (auto found = policy.byName.find(info.op->getName().getStringRef());
-        found != policy.byName.end())
-      summary.opClass = found->second;
+    if (std::optional<OpClass> opClass = policy.getOverride(info.op);
+        opClass && opClass != OpClass::Follow)
+      summary.opClass = *opClass;
   return summaries;
 }
 

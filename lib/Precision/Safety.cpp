@@ -15,8 +15,9 @@ namespace {
 
 class SafetyAnalysis {
 public:
-  SafetyAnalysis(const PortGraph &graph, ArrayRef<OpSummary> summaries)
-      : graph(graph), flow(graph.flow), summaries(summaries),
+  SafetyAnalysis(const PortGraph &graph, const Policy &policy,
+                 ArrayRef<OpSummary> summaries)
+      : graph(graph), flow(graph.flow), policy(policy), summaries(summaries),
         values(flow, graph.narrowType), activations(findActivations()),
         reasons(graph.ports.size(), Reason::None) {}
 
@@ -48,7 +49,8 @@ private:
   }
 
   void holdPort(PortId port, Reason reason) {
-    reasons[port] = std::min(reasons[port], reason);
+    if (policy.enforces(reason, graph.ops[graph.ports[port].op].op))
+      reasons[port] = std::min(reasons[port], reason);
   }
 
   /// Holds the ports that store or read a node for which `isUnsafe`.
@@ -56,6 +58,7 @@ private:
 
   const PortGraph &graph;
   const FlowGraph &flow;
+  const Policy &policy;
   ArrayRef<OpSummary> summaries;
   ValueAnalysis values;
   std::vector<Facts> activations;
@@ -284,6 +287,14 @@ void SafetyAnalysis::holdExactReads() {
 /// Biases, norm parameters and statistics, where the op that reads them has a
 /// choice, and arithmetic on weights, so that they are rounded once.
 void SafetyAnalysis::holdParameters() {
+  // Where a broadcast is an op of its own, its readers choose by staying f32.
+  std::vector<Facts> spread =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        if (kind == OpKind::Broadcast)
+          return !flow.isSplat(node);
+        return isMovement(kind) && flow.joinInputs(node, facts);
+      });
   for (auto [id, port] : llvm::enumerate(graph.ports)) {
     const OpSummary &summary = summaries[port.op];
     if (summary.opClass != OpClass::Follow || summary.onlyMoves)
@@ -291,7 +302,7 @@ void SafetyAnalysis::holdParameters() {
     bool isParameter =
         !activations[port.node] || hasUser(port.node, OpKind::Broadcast);
     if (port.role == PortRole::Read && isParameter &&
-        !graph.hasRole(port.group, PortRole::Definition))
+        (spread[port.node] || !graph.hasRole(port.group, PortRole::Definition)))
       holdPort(id, Reason::Parameter);
     if (port.role == PortRole::Definition && !activations[port.node] &&
         graph.hasRole(port.group, PortRole::Read))
@@ -302,13 +313,13 @@ void SafetyAnalysis::holdParameters() {
 std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
                                                const Policy &policy,
                                                ArrayRef<OpSummary> summaries) {
-  SafetyAnalysis analysis(graph, summaries);
+  SafetyAnalysis analysis(graph, policy, summaries);
   analysis.holdUnfitValues();
   analysis.holdAngles();
   analysis.holdIndexArithmetic();
   analysis.holdNormalizations();
   analysis.holdLoopAccumulators();
-  if (policy.productsMayOverflow)
+  if (policy.mayEnforce(Reason::MayOverflow))
     analysis.holdOverflowingProducts();
   analysis.holdExactReads();
   analysis.holdParameters();

@@ -16,6 +16,15 @@ struct MixedPrecisionOptions : PassPipelineOptions<MixedPrecisionOptions> {
   Option<bool> fold{*this, "fold",
                     llvm::cl::desc("Fold batch norm into convolutions"),
                     llvm::cl::init(true)};
+  Option<std::string> policy{
+      *this, "policy",
+      llvm::cl::desc("A YAML file that changes the built-in policy")};
+  Option<std::string> report{
+      *this, "report",
+      llvm::cl::desc("A JSON file that receives each decision and its reason")};
+  Option<bool> remarks{*this, "remarks",
+                       llvm::cl::desc("Emit each decision as a remark"),
+                       llvm::cl::init(false)};
 };
 
 /// Folds batch norm, assigns precision and inserts casts. The result is in the

@@ -5,6 +5,64 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ApplyPolicyPass : Pass<"amp-apply-policy", "::mlir::ModuleOp"> {
+  let summary = "Read a policy, and mark the ops that it selects";
+  let description = [{
+    Run this on the IR as the user wrote it. An error in the file, or a selector
+    that matches nothing, is reported at its line.
+
+    The policy's text becomes the module's `amp.policy`, and denied ops get
+    `amp.precision`. Each op's overrides and pins also go into its location,
+    where they outlast inlining, conversions and fusion. To carry them through
+    text, print it with `--mlir-print-debuginfo`.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", [{""}],
+           "The policy; without one, only pins are marked">,
+  ];
+  let dependentDialects = ["::mlir::amp::AmpDialect"];
+}
+
+def RestorePinsPass : Pass<"amp-restore-pins", "::mlir::ModuleOp"> {
+  let summary = "Put back the pins that other passes dropped";
+  let description = [{
+    Gives `amp.precision` to each op on tensors whose location comes from an op
+    that `--amp-apply-policy` found pinned or denied, or from a call that was.
+  }];
+  let dependentDialects = ["::mlir::amp::AmpDialect"];
+}
+
+def StripPolicyPass : Pass<"amp-strip-policy", "::mlir::ModuleOp"> {
+  let summary = "Remove the marks of `--amp-apply-policy`";
+  let description = [{
+    Removes `amp.policy`, and the overrides in locations. Pins stay.
+  }];
+}
+
+def StartReportPass : Pass<"amp-start-report", "::mlir::ModuleOp"> {
+  let summary = "Have the next passes record what they do";
+  let description = [{
+    Gives the module an `amp.report`, to which `--amp-fold-conv-bn` and
+    `--amp-assign-precision` add their decisions.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false",
+           "Also have them emit each decision as a remark">,
+  ];
+  let dependentDialects = ["::mlir::amp::AmpDialect"];
+}
+
+def FinishReportPass : Pass<"amp-finish-report", "::mlir::ModuleOp"> {
+  let summary = "Write the report as JSON";
+  let description = [{
+    Removes the module's `amp.report`, and replaces the file by it in one step.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", [{""}],
+           "Where to write, if anywhere; %m stands for the module's name">,
+  ];
+}
+
 def AssignPrecisionPass : Pass<"amp-assign-precision", "::mlir::ModuleOp"> {
   let summary = "Decide which f32 tensors become narrow";
   let description = [{
@@ -12,7 +70,8 @@ def AssignPrecisionPass : Pass<"amp-assign-precision", "::mlir::ModuleOp"> {
     hold in f32 what would overflow, vanish or change a discrete result. The ops
     in between take the types that minimise the bytes stored and cast. Public
     signatures, ops pinned by `amp.precision` and ops without a model keep their
-    types; a remark names each kind of op without a model.
+    types; a remark names each kind of op without a model. The classes and rules
+    are those of the built-in policy, unless `--amp-apply-policy` ran before.
 
     The pass changes no type. It records its choice on each op as `amp.narrow`
     and the cause as `amp.reason`, for `--amp-insert-casts` to carry out:
@@ -33,6 +92,10 @@ def AssignPrecisionPass : Pass<"amp-assign-precision", "::mlir::ModuleOp"> {
     Statistic<"numFollowed", "followed", "Other ops with a narrow port">,
     Statistic<"numUnchecked", "unchecked",
               "Elided constants that are narrowed without a range check">,
+    Statistic<"totalFlops", "flops", "FLOPs of contractions">,
+    Statistic<"narrowFlops", "narrow-flops", "Those on narrow operands">,
+    Statistic<"castBytes", "cast-bytes", "Bytes that casts read and write">,
+    Statistic<"bytesSaved", "bytes-saved", "Bytes of tensors and weights saved">,
   ];
   let dependentDialects = ["::mlir::amp::AmpDialect"];
 }

@@ -89,10 +89,16 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
     return verifyPrepareFunction(op, attribute.getValue());
   if (attribute.getName() == kNarrowAttrName)
     return verifyNarrowPorts(op, attribute.getValue());
-  if (attribute.getName() == kReasonAttrName) {
+  StringRef name = attribute.getName();
+  if (name == kReasonAttrName || name == "amp.policy") {
     if (isa<StringAttr>(attribute.getValue()))
       return success();
-    return op->emitError() << "'" << kReasonAttrName << "' must be a string";
+    return op->emitError() << "'" << name << "' must be a string";
+  }
+  if (name == "amp.report") {
+    if (isa<DictionaryAttr>(attribute.getValue()))
+      return success();
+    return op->emitError() << "'" << name << "' must be a dictionary";
   }
   return op->emitError() << "unknown op attribute " << attribute.getName();
 }

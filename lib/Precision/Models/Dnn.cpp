@@ -60,6 +60,21 @@ public:
       describer.tie({&source});
   }
 
+  std::optional<SmallVector<int64_t>>
+  getProductSizes(Operation *op) const final {
+    auto sizes =
+        llvm::to_vector(cast<ShapedType>(op->getResultTypes()[0]).getShape());
+    if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
+      llvm::append_range(
+          sizes, convolution.getWeights().getType().getShape().drop_front());
+    else if (auto matmul = dyn_cast<dnn::MatmulOp>(op))
+      sizes.push_back(matmul.getSource().getType().getDimSize(
+          matmul.getSourceOrder().back()));
+    else
+      return std::nullopt;
+    return sizes;
+  }
+
 private:
   static bool changesType(Operation *op) {
     return getElementTypeOrSelf(op->getOperand(0)) !=

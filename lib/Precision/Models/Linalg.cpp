@@ -288,6 +288,11 @@ struct StructuredModel : OpModel {
       BodyDescriber(structured, maps, describer).describe();
   }
 
+  std::optional<SmallVector<int64_t>>
+  getProductSizes(Operation *op) const override {
+    return cast<LinalgOp>(op).getStaticLoopRanges();
+  }
+
   void updateTypes(Operation *op, OpBuilder &builder) const override {
     if (hasFreeBody(op))
       convertAtBorders(cast<LinalgOp>(op), builder);

@@ -21,6 +21,7 @@ def Amp_Dialect : Dialect {
     | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
     | `amp.narrow = {type = bf16, operands = array<i32: 0, 1>}` | op | The `operands`, `results` and block `arguments` (counted through all blocks) that are to become narrow. |
     | `amp.reason = "allowed"` | op | Why the op is to be narrow, or to stay f32. |
+    | `amp.policy`, `amp.report` | module | The policy in force and the report so far, while a pipeline runs. |
   }];
 
   let hasOperationAttrVerify = 1;

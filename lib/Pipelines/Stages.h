@@ -1,0 +1,21 @@
+//===- Stages.h - The parts of --amp-to-onednn ------------------*- C++ -*-===//
+
+#ifndef AMP_PIPELINES_STAGES_H
+#define AMP_PIPELINES_STAGES_H
+
+#include "amp/Pipelines/Pipelines.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::amp {
+
+/// Applies the policy, which needs the IR as the user wrote it.
+void addSelectionPasses(OpPassManager &pm,
+                        const MixedPrecisionOptions &options);
+
+/// What follows that, without the passes that start and finish a report.
+void addOneDnnPasses(OpPassManager &pm, const MixedPrecisionOptions &options);
+
+} // namespace mlir::amp
+
+#endif // AMP_PIPELINES_STAGES_H
