@@ -114,16 +114,25 @@ namespace {
 class Model {
 public:
   Model(const nb::bytes &source, const nb::bytes &name, const std::string &type,
-        const std::string &entry, bool fold) {
-    AmpCompileOptions options{
-        wrap(type), wrap(entry), fold, {queueNotice, this}};
+        const std::string &entry, bool fold, const nb::bytes &policy,
+        const nb::bytes &report) {
+    std::unique_ptr<AmpCompileOptions, decltype(&ampCompileOptionsDestroy)>
+        options(ampCompileOptionsCreate(), ampCompileOptionsDestroy);
+    if (!options)
+      throw std::bad_alloc();
+    ampCompileOptionsSetType(options.get(), wrap(type));
+    ampCompileOptionsSetEntry(options.get(), wrap(entry));
+    ampCompileOptionsSetFold(options.get(), fold);
+    ampCompileOptionsSetPolicyFile(options.get(), wrap(policy));
+    ampCompileOptionsSetReportFile(options.get(), wrap(report));
+    ampCompileOptionsSetNoticeHandler(options.get(), {queueNotice, this});
     AmpString sourceBytes = wrap(source);
     AmpString nameBytes = wrap(name);
     std::string error;
     {
       nb::gil_scoped_release release;
-      model.reset(
-          ampModelCompile(sourceBytes, nameBytes, &options, storeIn(error)));
+      model.reset(ampModelCompile(sourceBytes, nameBytes, options.get(),
+                                  storeIn(error)));
     }
     if (!model)
       throw Error(error);
@@ -240,7 +249,8 @@ NB_MODULE(_native, module) {
 
   nb::class_<Model>(module, "Model")
       .def(nb::init<const nb::bytes &, const nb::bytes &, const std::string &,
-                    const std::string &, bool>())
+                    const std::string &, bool, const nb::bytes &,
+                    const nb::bytes &>())
       .def("parameters", &Model::getParameters)
       .def("run", &Model::run)
       .def("take_notices", &Model::takeNotices)

@@ -62,17 +62,35 @@ typedef struct AmpArgument {
   uint64_t version;
 } AmpArgument;
 
-typedef struct AmpCompileOptions {
-  /// auto, bf16, f16, or f32 for "as written".
-  AmpString type;
-  /// If empty: `main`, or else the only public function.
-  AmpString entry;
-  /// Whether to fold batch norm into convolutions.
-  bool fold;
-  /// Receives warnings and the runtime's notices, on any thread, for as long as
-  /// the model lives. Without a function, they go to standard error.
-  AmpStringHandler onNotice;
-} AmpCompileOptions;
+/// How to compile. Setters copy their strings, and a later version may add
+/// more.
+typedef struct AmpCompileOptions AmpCompileOptions;
+
+/// Options with their defaults, or null if there is no memory.
+AmpCompileOptions *ampCompileOptionsCreate(void);
+
+/// Null is ignored.
+void ampCompileOptionsDestroy(AmpCompileOptions *options);
+
+/// auto, which is the default, bf16, f16, or f32 for "as written".
+void ampCompileOptionsSetType(AmpCompileOptions *options, AmpString type);
+
+/// If empty, as by default: `main`, or else the only public function.
+void ampCompileOptionsSetEntry(AmpCompileOptions *options, AmpString entry);
+
+/// Whether to fold batch norm into convolutions, as by default.
+void ampCompileOptionsSetFold(AmpCompileOptions *options, bool fold);
+
+/// The path of a policy. If empty, as by default, the built-in one applies.
+void ampCompileOptionsSetPolicyFile(AmpCompileOptions *options, AmpString path);
+
+/// Where a compilation that succeeds writes its report. By default nowhere.
+void ampCompileOptionsSetReportFile(AmpCompileOptions *options, AmpString path);
+
+/// Receives warnings and the runtime's notices, on any thread, for as long as
+/// the model lives. Without a function, they go to standard error.
+void ampCompileOptionsSetNoticeHandler(AmpCompileOptions *options,
+                                       AmpStringHandler onNotice);
 
 typedef struct AmpModel AmpModel;
 
@@ -80,7 +98,7 @@ typedef struct AmpModel AmpModel;
 typedef struct AmpResult AmpResult;
 
 /// Compiles IR in text or bytecode, which messages call `name`. Returns null on
-/// failure.
+/// failure. `options` may be null for the defaults, and is not kept.
 AmpModel *ampModelCompile(AmpString source, AmpString name,
                           const AmpCompileOptions *options,
                           AmpStringHandler onError);

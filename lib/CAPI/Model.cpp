@@ -2,6 +2,7 @@
 
 #include "amp-c/Model.h"
 #include "Engine/Model.h"
+#include "Support/Report.h"
 #include "amp/Pipelines/Pipelines.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -25,6 +26,11 @@ static Model *unwrap(AmpModel *model) {
 static const Model *unwrap(const AmpModel *model) {
   return reinterpret_cast<const Model *>(model);
 }
+
+struct AmpCompileOptions {
+  CompileOptions engine;
+  std::string reportFile;
+};
 
 struct AmpResult {
   Array array;
@@ -60,24 +66,68 @@ copySource(AmpString source, AmpString name, AmpStringHandler onError) {
   return buffer;
 }
 
+AmpCompileOptions *ampCompileOptionsCreate() {
+  return new (std::nothrow) AmpCompileOptions();
+}
+
+void ampCompileOptionsDestroy(AmpCompileOptions *options) { delete options; }
+
+void ampCompileOptionsSetType(AmpCompileOptions *options, AmpString type) {
+  options->engine.type = unwrap(type);
+}
+
+void ampCompileOptionsSetEntry(AmpCompileOptions *options, AmpString entry) {
+  options->engine.entry = unwrap(entry);
+}
+
+void ampCompileOptionsSetFold(AmpCompileOptions *options, bool fold) {
+  options->engine.fold = fold;
+}
+
+void ampCompileOptionsSetPolicyFile(AmpCompileOptions *options,
+                                    AmpString path) {
+  options->engine.policyFile = unwrap(path);
+}
+
+void ampCompileOptionsSetReportFile(AmpCompileOptions *options,
+                                    AmpString path) {
+  options->reportFile = unwrap(path);
+  options->engine.makeReport = path.size != 0;
+}
+
+void ampCompileOptionsSetNoticeHandler(AmpCompileOptions *options,
+                                       AmpStringHandler onNotice) {
+  options->engine.onNotice = nullptr;
+  if (onNotice.function)
+    options->engine.onNotice = [onNotice](StringRef notice) {
+      send(onNotice, notice);
+    };
+}
+
+static llvm::Expected<std::unique_ptr<Model>>
+compileAndReport(std::unique_ptr<llvm::MemoryBuffer> source,
+                 const AmpCompileOptions &options) {
+  if (options.reportFile.empty())
+    return Model::compile(std::move(source), options.engine);
+  if (llvm::Error error = checkReportPath(options.reportFile))
+    return error;
+  auto model = Model::compile(std::move(source), options.engine);
+  if (model)
+    if (llvm::Error error =
+            writeReport(options.reportFile, (*model)->getReport()))
+      return error;
+  return model;
+}
+
 AmpModel *ampModelCompile(AmpString source, AmpString name,
                           const AmpCompileOptions *options,
                           AmpStringHandler onError) {
-  CompileOptions converted;
-  converted.type = unwrap(options->type).str();
-  converted.entry = unwrap(options->entry).str();
-  converted.fold = options->fold;
-  if (options->onNotice.function)
-    converted.onNotice = [handler = options->onNotice](StringRef notice) {
-      send(handler, notice);
-    };
-
   std::unique_ptr<llvm::MemoryBuffer> buffer =
       copySource(source, name, onError);
   if (!buffer)
     return nullptr;
-  llvm::Expected<std::unique_ptr<Model>> model =
-      Model::compile(std::move(buffer), std::move(converted));
+  llvm::Expected<std::unique_ptr<Model>> model = compileAndReport(
+      std::move(buffer), options ? *options : AmpCompileOptions());
   if (model)
     return reinterpret_cast<AmpModel *>(model->release());
   send(onError, llvm::toString(model.takeError()));

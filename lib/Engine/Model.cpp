@@ -6,6 +6,8 @@
 #include "Engine/Invocation.h"
 #include "Engine/Jit.h"
 #include "Pipelines/Lowering.h"
+#include "Pipelines/Stages.h"
+#include "Support/Report.h"
 #include "Support/TypeNames.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Pipelines/Pipelines.h"
@@ -27,7 +29,7 @@ struct Model::Impl {
 
   CompileOptions options;
   StringRef typeName;
-  std::string oneDnnIR;
+  std::string oneDnnIR, report;
   SmallVector<ArrayType> argumentTypes, resultTypes;
   SmallVector<unsigned> frozenArguments;
 
@@ -91,18 +93,30 @@ static SmallVector<ArrayType> getPreparedTypes(TypeRange types) {
 }
 
 LogicalResult Model::Impl::compile(ModuleOp module) {
+  MixedPrecisionOptions pipelineOptions;
+  pipelineOptions.type = typeName.str();
+  pipelineOptions.fold = options.fold;
+  pipelineOptions.policy = options.policyFile;
+  // One policy may serve all the entry functions of a file.
+  PassManager selection(module.getContext());
+  selection.enableVerifier(false);
+  addSelectionPasses(selection, pipelineOptions);
+  if (failed(selection.run(module)))
+    return failure();
+
   FailureOr<func::FuncOp> entry = isolateEntry(module, options.entry);
   if (failed(entry) || failed(readSignature(*entry)))
     return failure();
   StringRef name = entry->getName();
 
-  MixedPrecisionOptions pipelineOptions;
-  pipelineOptions.type = typeName.str();
-  pipelineOptions.fold = options.fold;
+  if (options.makeReport)
+    Reporter::start(module, /*withRemarks=*/false);
   PassManager toOneDnn(module.getContext());
-  buildToOneDnnPipeline(toOneDnn, pipelineOptions);
+  addOneDnnPasses(toOneDnn, pipelineOptions);
   if (failed(toOneDnn.run(module)))
     return failure();
+  if (options.makeReport)
+    report = Reporter(module).finish();
   llvm::raw_string_ostream stream(oneDnnIR);
   module.print(
       stream,
@@ -228,6 +242,8 @@ bool Model::isFrozen(unsigned argument) const {
 StringRef Model::getTypeName() const { return impl->typeName; }
 
 StringRef Model::getOneDnnIR() const { return impl->oneDnnIR; }
+
+StringRef Model::getReport() const { return impl->report; }
 
 int64_t Model::getCounter(AmpCounter counter) const {
   return ampContextCount(impl->context.get(), counter);

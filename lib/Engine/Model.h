@@ -24,6 +24,12 @@ struct CompileOptions {
   /// Whether to fold batch norm into convolutions.
   bool fold = true;
 
+  /// The path of a policy. If empty, the built-in one applies.
+  std::string policyFile;
+
+  /// Whether to make a report for `Model::getReport`.
+  bool makeReport = false;
+
   /// Receives remarks, warnings and the runtime's notices, during compilation
   /// and during calls. If empty, they go to standard error.
   std::function<void(StringRef)> onNotice;
@@ -49,6 +55,9 @@ public:
 
   /// The IR after `--amp-to-onednn`, with large constants elided.
   StringRef getOneDnnIR() const;
+
+  /// The decisions and their reasons as JSON, or nothing without `makeReport`.
+  StringRef getReport() const;
 
   int64_t getCounter(AmpCounter counter) const;
 

@@ -88,6 +88,9 @@ def compile(
     type: str = "auto",
     entry: str | None = None,
     fold: bool = True,
+    *,
+    policy: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
 ) -> Model:
     """Compiles a function for this CPU.
 
@@ -96,14 +99,28 @@ def compile(
         type: `bf16`, `f16`, `f32` for "as written", or `auto` for the best native type.
         entry: The function's name. By default `main`, or else the only public function.
         fold: Whether to fold batch norm into convolutions.
+        policy: A YAML file that changes the built-in precision policy.
+        report: A JSON file that receives each decision and its reason.
 
-    Raises `Error` if the IR cannot be compiled, and `OSError` if the file cannot be read.
+    Raises `OSError` if the IR's file cannot be read, and `Error` for any other failure.
     """
     if not isinstance(type, str):
         raise TypeError(f"type must be 'auto', 'bf16', 'f16' or 'f32', not {type!r}")
     if not isinstance(entry, str | None):
         raise TypeError(f"entry must be a function's name, not {entry!r}")
-    return Model(_native.Model(*_read(path_or_text), type, entry or "", bool(fold)))
+    paths = _encode_path("policy", policy), _encode_path("report", report)
+    return Model(_native.Model(*_read(path_or_text), type, entry or "", bool(fold), *paths))
+
+
+def _encode_path(role: str, path: object) -> bytes:
+    if path is None:
+        return b""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{role} must be a file's path, not {path!r}")
+    encoded = os.fsencode(path)
+    if not encoded or b"\0" in encoded:
+        raise ValueError(f"{role} must be a file's path, not {path!r}")
+    return encoded
 
 
 def _read(source: object) -> tuple[bytes, bytes]:

@@ -7,7 +7,15 @@ class Error(RuntimeError): ...
 
 class Model:
     def __init__(
-        self, source: bytes, name: bytes, type: str, entry: str, fold: bool, /
+        self,
+        source: bytes,
+        name: bytes,
+        type: str,
+        entry: str,
+        fold: bool,
+        policy: bytes,
+        report: bytes,
+        /,
     ) -> None: ...
     def parameters(self) -> list[tuple[str, list[int], bool]]: ...
     def run(

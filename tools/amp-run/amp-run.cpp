@@ -4,6 +4,7 @@
 #include "Inputs.h"
 #include "Outputs.h"
 #include "Results.h"
+#include "Support/Report.h"
 #include "Timing.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -39,6 +40,13 @@ struct Flags {
       "fold",
       cl::desc("Fold batch norm into convolutions, unless --fold=false"),
       cl::init(true), cl::cat(category)};
+  cl::opt<std::string> policy{
+      "policy",
+      cl::desc("Changes to the policy that amp-opt --print-policy prints"),
+      cl::value_desc("file.yaml"), cl::cat(category)};
+  cl::opt<std::string> report{"report",
+                              cl::desc("Where each decision and its reason go"),
+                              cl::value_desc("file.json"), cl::cat(category)};
   cl::list<std::string> inputs{
       "input", cl::desc("The next argument; those without a file are random"),
       cl::value_desc("file.npy"), cl::cat(category)};
@@ -68,6 +76,8 @@ struct Flags {
     options.type = type;
     options.entry = entry;
     options.fold = fold;
+    options.policyFile = policy;
+    options.makeReport = !report.empty();
     return options;
   }
 };
@@ -110,6 +120,8 @@ static llvm::Expected<SmallVector<Array>> runInF32(llvm::MemoryBufferRef source,
                                                    CompileOptions options,
                                                    ArrayRef<Array> inputs) {
   options.type = "f32";
+  options.policyFile.clear();
+  options.makeReport = false;
   // The first compilation has said what there is to say about this IR.
   options.onNotice = [](StringRef) {};
   auto model = compileSource(source, std::move(options));
@@ -126,6 +138,12 @@ static llvm::Error compileAndRun(const Flags &flags,
     return source.takeError();
   if (llvm::Error error = checkOutputPaths(flags.outputs))
     return error;
+  if (llvm::is_contained(flags.outputs, flags.report))
+    return createStringError("the report and a result both go to '" +
+                             flags.report + "'");
+  if (!flags.report.empty())
+    if (llvm::Error error = checkReportPath(flags.report))
+      return error;
 
   Stopwatch compilation;
   auto compiled = compileSource(**source, flags.getCompileOptions());
@@ -170,7 +188,10 @@ static llvm::Error compileAndRun(const Flags &flags,
   report.flush();
   if (std::error_code error = report.error())
     return createStringError("cannot print the report: " + error.message());
-  return writeOutputs(flags.outputs, *results);
+  if (llvm::Error error = writeOutputs(flags.outputs, *results))
+    return error;
+  return flags.report.empty() ? llvm::Error::success()
+                              : writeReport(flags.report, model.getReport());
 }
 
 int main(int argc, char **argv) {
@@ -185,7 +206,9 @@ int main(int argc, char **argv) {
       "Compiles a function for this CPU in mixed precision, and runs it\n");
 
   llvm::raw_fd_ostream &report =
-      llvm::is_contained(flags.outputs, "-") ? llvm::errs() : llvm::outs();
+      llvm::is_contained(flags.outputs, "-") || flags.report == "-"
+          ? llvm::errs()
+          : llvm::outs();
   llvm::Error error = compileAndRun(flags, report);
   report.flush();
   report.clear_error();
