@@ -200,3 +200,32 @@ func.func @left_alone(%x: memref<2x3x5xf32>, %w: memref<3x3x1xf32>, %y: memref<2
   %moved = linalg.transpose ins(%t : !first) outs(%init : !last) permutation = [0, 2, 1]
   return %moved : !last
 }
+
+// CHECK-LABEL: func @cast_before_reshape(
+// CHECK-NEXT: %[[IMAGE:.*]] = tensor.expand_shape %arg0
+// CHECK-NEXT: tensor.empty
+// CHECK-NEXT: dnn.reorder ins(%[[IMAGE]] : tensor<2x3x8xf32>) {{.*}} -> tensor<2x8x3xbf16>
+// CHECK: dnn.convolution <channels_last>
+// CHECK: dnn.reorder
+func.func @cast_before_reshape(%x: tensor<2x24xf32>, %w: tensor<4x3x1xbf16>) -> tensor<2x4x8xf32> {
+  %empty = tensor.empty() : tensor<2x24xbf16>
+  %narrow = linalg.copy ins(%x : tensor<2x24xf32>) outs(%empty : tensor<2x24xbf16>) -> tensor<2x24xbf16>
+  %image = tensor.expand_shape %narrow [[0], [1, 2]] output_shape [2, 3, 8] : tensor<2x24xbf16> into tensor<2x3x8xbf16>
+  %init = tensor.empty() : tensor<2x4x8xf32>
+  %y = dnn.convolution <channels_first> ins(%image, %w : tensor<2x3x8xbf16>, tensor<4x3x1xbf16>) outs(%init : tensor<2x4x8xf32>)
+      {strides = array<i64: 1>, dilations = array<i64: 1>, pads_begin = array<i64: 0>, pads_end = array<i64: 0>} -> tensor<2x4x8xf32>
+  return %y : tensor<2x4x8xf32>
+}
+
+// With no reorder to merge with, the cast stays as it is.
+// CHECK-LABEL: func @cast_before_reshape_alone(
+// CHECK-NEXT: tensor.empty
+// CHECK-NEXT: %[[NARROW:.*]] = linalg.copy
+// CHECK-NEXT: %[[FLAT:.*]] = tensor.collapse_shape %[[NARROW]]
+// CHECK-NEXT: return %[[FLAT]]
+func.func @cast_before_reshape_alone(%x: tensor<2x24xf32>) -> tensor<48xbf16> {
+  %empty = tensor.empty() : tensor<2x24xbf16>
+  %narrow = linalg.copy ins(%x : tensor<2x24xf32>) outs(%empty : tensor<2x24xbf16>) -> tensor<2x24xbf16>
+  %flat = tensor.collapse_shape %narrow [[0, 1]] : tensor<2x24xbf16> into tensor<48xbf16>
+  return %flat : tensor<48xbf16>
+}

@@ -205,8 +205,8 @@ func.func @barriers(%a: !t, %init: !t, %c: i1, %buffer: memref<4x4xf32>, %other:
   %clone = linalg.copy ins(%3 : !t) outs(%init : !t) -> !t
   %cloned = math.tanh %clone : !t
   %4 = dnn.matmul ins(%a, %a : !t, !t) outs(%init : !t) -> !t
-  %transposed = linalg.transpose ins(%4 : !t) outs(%init : !t) permutation = [1, 0]
-  %moved = math.tanh %transposed : !t
+  %inserted = tensor.insert_slice %4 into %init[0, 0] [4, 4] [1, 1] : !t into !t
+  %moved = math.tanh %inserted : !t
   %5 = dnn.matmul ins(%a, %a : !t, !t) outs(%init : !t) -> !t
   %nested = scf.if %c -> !t {
     %y = math.tanh %5 : !t
