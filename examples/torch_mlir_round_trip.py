@@ -4,7 +4,7 @@ Each model is converted to linalg and to TOSA. Each form is then narrowed by amp
 as written, and also compiled whole by amp-run. Both results are checked against PyTorch.
 
     ./dev run python -m venv --system-site-packages build/torch-mlir
-    ./dev run build/torch-mlir/bin/pip install -r examples/torch_mlir_requirements.txt
+    ./dev run build/torch-mlir/bin/pip install -r examples/requirements-torch-mlir.txt
     ./dev run build/torch-mlir/bin/python examples/torch_mlir_round_trip.py
 """
 
