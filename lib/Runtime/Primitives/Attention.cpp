@@ -14,6 +14,8 @@ using namespace mlir::amp::runtime;
 
 namespace {
 
+using BatchIndex = std::array<int64_t, 3>;
+
 /// One tensor, as a batch of matrices.
 struct AttentionOperand {
   AttentionOperand() = default;
@@ -42,8 +44,7 @@ struct AttentionOperand {
   }
 
   /// The matrix at a batch index, from row `firstRow` on.
-  Matrix getMatrix(const std::array<int64_t, 3> &index,
-                   int64_t firstRow = 0) const {
+  Matrix getMatrix(const BatchIndex &index, int64_t firstRow = 0) const {
     if (!data)
       return {};
     Matrix matrix = {data, getStep(view.rank - 2), getStep(view.rank - 1),
@@ -88,6 +89,7 @@ private:
   void checkSizes() const;
   void mergeGroupedHeads();
   int64_t countHeads() const;
+  BatchIndex getIndex(int64_t head) const;
   int64_t chooseBlockQueries(int64_t threads) const;
   AttentionBlock getBlock(int64_t head, int64_t firstQuery,
                           int64_t maxQueries) const;
@@ -138,6 +140,15 @@ int64_t Attention::countHeads() const {
   return heads;
 }
 
+BatchIndex Attention::getIndex(int64_t head) const {
+  BatchIndex index = {};
+  for (int dim = rank - 3; dim >= 0; --dim) {
+    index[dim] = head % query.view.sizes[dim];
+    head /= query.view.sizes[dim];
+  }
+  return index;
+}
+
 double Attention::countFlops() const {
   double queries = query.getRows(), keys = key.getRows();
   double scores = queries * keys;
@@ -175,22 +186,24 @@ int64_t Attention::chooseBlockQueries(int64_t threads) const {
 
 AttentionBlock Attention::getBlock(int64_t head, int64_t firstQuery,
                                    int64_t maxQueries) const {
-  std::array<int64_t, 3> index = {};
-  for (int dim = rank - 3; dim >= 0; --dim) {
-    index[dim] = head % query.view.sizes[dim];
-    head /= query.view.sizes[dim];
+  BatchIndex index = getIndex(head);
+  AttentionBlock block = {params,
+                          query.getMatrix(index, firstQuery),
+                          key.getMatrix(index),
+                          value.getMatrix(index),
+                          result.getMatrix(index, firstQuery),
+                          mask.getMatrix(index, firstQuery),
+                          firstQuery,
+                          std::min(maxQueries, query.getRows() - firstQuery),
+                          key.getRows(),
+                          query.getColumns(),
+                          value.getColumns()};
+  if (firstQuery == 0 && head + 1 < countHeads()) {
+    BatchIndex next = getIndex(head + 1);
+    block.nextKey = key.getMatrix(next);
+    block.nextValue = value.getMatrix(next);
   }
-  return {params,
-          query.getMatrix(index, firstQuery),
-          key.getMatrix(index),
-          value.getMatrix(index),
-          result.getMatrix(index, firstQuery),
-          mask.getMatrix(index, firstQuery),
-          firstQuery,
-          std::min(maxQueries, query.getRows() - firstQuery),
-          key.getRows(),
-          query.getColumns(),
-          value.getColumns()};
+  return block;
 }
 
 const char *Attention::run(BufferPool &pool) {

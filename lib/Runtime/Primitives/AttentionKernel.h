@@ -23,6 +23,8 @@ struct AttentionBlock {
   int64_t firstQuery;
   int64_t queries, keys;
   int64_t depth, valueDepth;
+  /// What the thread is likely to read next. They may have no data.
+  Matrix nextKey = {}, nextValue = {};
 };
 
 struct AttentionKernel {

@@ -169,9 +169,6 @@ private:
     Tile tile = {firstQuery, queries, firstKey, std::min(remaining, chunkKeys),
                  scratch + layout.results + slot * layout.resultStride};
     computeScores(tile);
-    int64_t next = firstQuery + queries;
-    prefetchRows(block.query.from(next),
-                 std::min(block.queries - next, stripQueries), block.depth);
     std::array<float, stripQueries> highest;
     maskScores(tile, highest.data());
     computeWeights(tile, highest.data());
@@ -188,6 +185,18 @@ private:
   int64_t countVisible(const Tile &tile, int64_t i) const {
     return std::clamp<int64_t>(rows[tile.firstQuery + i].keys - tile.firstKey,
                                0, tile.keys);
+  }
+
+  /// Rows of a merged buffer lie too far apart for the hardware to foresee.
+  /// Each query asks for a few lines, since a burst of requests would stall it.
+  AMP_INLINE void prefetchFor(int64_t query) const {
+    prefetchRow(block.result, query, block.valueDepth);
+    if (query + stripQueries < block.queries)
+      prefetchRow(block.query, query + stripQueries, block.depth);
+    if (block.nextKey.data && query < block.keys) {
+      prefetchRow(block.nextKey, query, block.depth);
+      prefetchRow(block.nextValue, query, block.valueDepth);
+    }
   }
 
   void computeScores(const Tile &tile) {
@@ -244,6 +253,7 @@ private:
   /// Turns scores into weights that are not yet divided by their sum.
   void computeWeights(const Tile &tile, const float *highest) {
     for (int64_t i = 0; i < tile.queries; ++i) {
+      prefetchFor(tile.firstQuery + i);
       Row &row = rows[tile.firstQuery + i];
       float previous = row.highest;
       row.highest = std::max(previous, highest[i]);

@@ -100,12 +100,11 @@ AMP_INLINE void withTypeAndStride(const Matrix &matrix, const Body &body) {
     withType<false>(matrix, body);
 }
 
-/// Starts to bring dense rows into the cache.
-AMP_INLINE void prefetchRows(const Matrix &matrix, int64_t rows,
-                             int64_t columns) {
+/// Starts to bring a dense row into the second-level cache.
+AMP_INLINE void prefetchRow(const Matrix &matrix, int64_t row,
+                            int64_t columns) {
   if (!matrix.hasDenseRows())
     return;
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t byte = 0; byte < columns * matrix.columnBytes; byte += 64)
-      __builtin_prefetch(matrix.at(row) + byte);
+  for (int64_t byte = 0; byte < columns * matrix.columnBytes; byte += 64)
+    __builtin_prefetch(matrix.at(row) + byte, /*rw=*/0, /*locality=*/2);
 }
