@@ -21,6 +21,22 @@ def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
     | The same, divided by the number of elements that are not padding, by any integer formula | `dnn.pool <average_exclude_padding>` |
     | One generic for `(x - mean) / sqrt(variance + epsilon) * scale + shift` | `dnn.batch_norm` |
     | `linalg.softmax` | `dnn.softmax` |
+    | `exp(z) / sum(exp(z))`, `z - log(sum(exp(z)))` or `x - logsumexp(x)`, where `z` is `x` or `x - max(x)` | `dnn.softmax` |
+    | `(x - mean(x)) / sqrt(variance(x) + epsilon)` or `x / sqrt(mean(x * x) + epsilon)` over the last dimensions, of static size, with any scale and shift | `dnn.layer_norm` |
+    | Two matmuls around a softmax, with constant scales and with masks | `dnn.attention` |
+
+    The last three are matched as formulas, so their steps may be spread over
+    any generics, named ops, `arith` and `math` ops, broadcasts, transposes and
+    reshapes. They stay as they are if a value on the way has another user or is
+    cast to a narrow type, or if only some of their ops are pinned.
+
+    - A softmax with no maximum gains one, and so no longer overflows.
+    - The variance is the biased one, as `E[(x - E[x])²]` or `E[x²] - E[x]²`,
+      and may be taken in f64. An f32 sum that only the norm reads becomes its
+      source and addend.
+    - Attention takes in the transposes that split and merge its heads, and the
+      test with which a "safe" softmax zeroes masked rows. A mask is added, or
+      selects a score of -1e9 or less; among several masks, -1e30 or less.
 
     The `outs` of a convolution or a matmul is dropped if it is 0, becomes the
     bias if it has one value per channel, and is otherwise added by a `sum`

@@ -13,11 +13,18 @@
 
 namespace mlir::amp {
 
+class Expression;
+
 bool raiseBatchNorm(OpBuilder &builder, Operation *op);
 bool raiseConvolution(OpBuilder &builder, Operation *op);
 bool raiseMatmul(OpBuilder &builder, Operation *op);
 bool raisePooling(OpBuilder &builder, Operation *op);
 bool raiseSoftmax(OpBuilder &builder, Operation *op);
+
+/// These match a layer of many ops, the last of which is the expression's root.
+bool raiseAttention(OpBuilder &builder, Expression &expression);
+bool raiseDecomposedSoftmax(OpBuilder &builder, Expression &expression);
+bool raiseLayerNorm(OpBuilder &builder, Expression &expression);
 
 } // namespace mlir::amp
 
