@@ -120,15 +120,14 @@ struct RaiseToDnn : amp::impl::RaiseToDnnPassBase<RaiseToDnn> {
     func::FuncOp function = getOperation();
     bypassSizeQueries(function);
     eraseDeadOps(function);
-    function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-        [&](Operation *op) {
-          if (!op->use_empty() && isOnPlainTensors(op) &&
-              !mayBeGraphRegion(*op->getParentRegion()) && mayEndLayer(op) &&
-              raiseLayer(op, matchers))
-            ++numRaised;
-          if (isOpTriviallyDead(op))
-            op->erase();
-        });
+    function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+      if (!op->use_empty() && isOnPlainTensors(op) &&
+          !mayBeGraphRegion(*op->getParentRegion()) && mayEndLayer(op) &&
+          raiseLayer(op, matchers))
+        ++numRaised;
+      if (op != function && isOpTriviallyDead(op))
+        op->erase();
+    });
   }
 
   static bool raiseLayer(Operation *op, ArrayRef<LayerMatcher> matchers) {
