@@ -6,13 +6,34 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "BFloat16.h"
 #include "Capabilities.h"
 #include "Kernel.h"
 #include "Parallel.h"
 
+#include <cstring>
+
 namespace mlir::amp::runtime {
 namespace {
+
+struct BFloat16 {
+  explicit BFloat16(float value) {
+    uint32_t wide;
+    std::memcpy(&wide, &value, sizeof wide);
+    uint32_t nearestEven = wide + 0x7fff + (wide >> 16 & 1);
+    // Rounding could carry a NaN into infinity, so make it quiet instead.
+    bool isNan = (wide & 0x7fffffff) > 0x7f800000;
+    bits = uint16_t((isNan ? wide | 0x400000 : nearestEven) >> 16);
+  }
+
+  explicit operator float() const {
+    uint32_t wide = uint32_t(bits) << 16;
+    float value;
+    std::memcpy(&value, &wide, sizeof value);
+    return value;
+  }
+
+  uint16_t bits;
+};
 
 /// One loop of a copy. Strides count elements.
 struct CopyLoop {

@@ -108,6 +108,18 @@ TEST_F(LayerNormTest, LargeMeanCancelsNothing) {
   EXPECT_TRUE(norm.gives(result));
 }
 
+TEST_F(LayerNormTest, MeansOfEveryMagnitude) {
+  // The last rows' squares overflow, but those of their deviations do not.
+  LayerNormCase norm = {Tensor(dice, AMP_F32, {72, 100})};
+  forEachIndex(norm.source.sizes, [&](const Sizes &at) {
+    double mean = std::ldexp(1.0, int(at[0]) - 6);
+    norm.source.set(at, mean + norm.source.get(at) * std::max(1.0, mean / 256));
+  });
+  Tensor result(dice, AMP_F32, norm.source.sizes);
+  norm.run(result);
+  EXPECT_TRUE(norm.gives(result));
+}
+
 TEST_F(LayerNormTest, SumMayExceedTheNarrowRange) {
   LayerNormCase norm = {Tensor(dice, AMP_F16, {40})};
   for (int64_t i = 0; i < 40; ++i)
