@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import nn, randn
 
+import amp_mlir
+
 SPECIAL = torch.tensor([0.0, -0.0, 0.5, -1.5, 2.5, 30.0, -30.0, math.inf, -math.inf, math.nan])
 
 
@@ -217,3 +219,60 @@ def test_attention(check):
     mask = randn(3, 5) > 0
     mask[1] = False
     check(model, randn(2, 4, 3, 8), randn(2, 4, 5, 8), randn(2, 4, 5, 6), randn(4, 1, 5), mask)
+
+
+def test_layer_and_rms_norm_are_whole_ops(check):
+    def model(x, scale, shift):
+        small = x * 1e-3  # The default epsilon matters to these.
+        return (
+            (F.layer_norm(x, [3, 37], scale, shift), F.layer_norm(x[0, 0], [37], scale[0])),
+            (F.rms_norm(x, [3, 37], scale, 0.5), F.rms_norm(small, [37], scale[1])),
+            (F.rms_norm(small.bfloat16(), [37]), F.layer_norm(x.mT, [3])),
+        )
+
+    path = check(model, randn(2, 3, 37) + 2, randn(3, 37), randn(3, 37))
+    assert path.read_text().count("dnn.layer_norm") == 6
+
+
+def test_layer_and_rms_norm_in_double_precision(check):
+    def model(x, scale):
+        return F.layer_norm(x, [5], scale, scale), F.rms_norm(x, [5], scale), F.rms_norm(x, [3, 5])
+
+    check(model, randn(3, 5).double(), randn(5).double())
+
+
+def test_attention_broadcasts_and_groups(check):
+    def model(q, k, v, bias):
+        attend = F.scaled_dot_product_attention
+        grouped = {"enable_gqa": True}
+        return (
+            (attend(q[0, 0, 0], k[0, 0, 0], v[0, 0, 0]), attend(q[0, 0], k[0, 0], v[0, 0], bias)),
+            (attend(q[0, :1], k[0], v[0, :, :1]), attend(q[0], k[0, 0, 0], v[0, 0], bias[0] > 0)),
+            attend(q[0], k[0, :, :2], v[0, :, :2], bias, **grouped),
+            attend(q[0], k[0, :, :1], v[0, :, :3], is_causal=True, **grouped),
+            attend(q[0], k[0, :, :2], v[0, :, :3], bias[:1, :1], **grouped),
+            attend(q, k[:1, :, :3], v[:1, :1, :3], bias, **grouped),
+        )
+
+    operands = randn(2, 2, 6, 3, 8), randn(2, 2, 6, 5, 8), randn(2, 2, 6, 5, 4), randn(6, 3, 5)
+    text = check(model, *operands).read_text()
+    assert text.count("dnn.attention") == 8
+    assert "dnn.matmul" not in text
+
+
+@pytest.mark.parametrize("type", ["f32", "bf16", "f16"])
+def test_attention_block_moves_no_heads(export, type):
+    def model(x, weights, keep):
+        normal = F.layer_norm(x, [32])
+        q, k, v = (F.linear(normal, w).view(2, 7, 4, 8).transpose(1, 2) for w in weights)
+        mask = torch.where(keep, 0, torch.finfo(torch.float32).min)
+        return F.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
+
+    operands = randn(2, 7, 32), randn(3, 32, 32) / 6, randn(2, 1, 1, 7) > -0.5
+    compiled = amp_mlir.compile(export(model, *operands), type=type)
+    (line,) = [line for line in compiled.ir.splitlines() if "dnn.attention" in line]
+    assert line.count("_permutation") == 4
+    assert ", ".join([f"tensor<2x7x4x8x{type}>"] * 3) in line
+    tolerance = {"f32": 1e-5, "bf16": 8 * 2**-8, "f16": 8 * 2**-11}[type]
+    actual = torch.from_numpy(compiled(*operands))
+    torch.testing.assert_close(actual, model(*operands), rtol=tolerance, atol=tolerance)

@@ -1,4 +1,4 @@
-"""Batch, layer and group normalization, and softmax."""
+"""Batch, layer, RMS and group normalization, and softmax."""
 
 import math
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from .. import dnn
 from ..ir import Builder, TensorType, Value, literal, typed
 from ..linalg import convert, fill, pointwise
 from ..registry import aten, translates
-from ..scalar import Scalar
+from ..scalar import Scalar, compute_type
 from .movement import reshape
-from .reduction import moments
+from .reduction import average, moments
 
 
 @translates(aten._native_batch_norm_legit_no_training)
@@ -49,9 +49,15 @@ def _normalize(
     scale: Value | None,
     shift: Value | None,
     epsilon: float,
+    rms: bool = False,
 ) -> Value:
-    """Standardizes `x` over `axes`, then scales and shifts it."""
-    _, deviations, variance = moments(b, x, axes)
+    """Standardizes `x` over `axes`, then scales and shifts it. With `rms`, its mean stays."""
+    if rms:
+        wide = x.type.with_dtype(compute_type(x.dtype))
+        squares = pointwise(b, wide, [x], lambda element: element * element)
+        deviations, variance = x, average(b, squares, axes, x.dtype)
+    else:
+        _, deviations, variance = moments(b, x, axes)
     factor = pointwise(b, variance.type, [variance], lambda v: (v + epsilon).math("rsqrt"))
     parameters = [reshape(b, each, parameter_shape) for each in (scale, shift) if each]
 
@@ -63,11 +69,55 @@ def _normalize(
     return pointwise(b, x.type, [deviations, factor, *parameters], body)
 
 
+def _normalize_rows(
+    b: Builder,
+    out: TensorType,
+    x: Value,
+    shape: list[int],
+    scale: Value | None,
+    shift: Value | None,
+    epsilon: float,
+    rms: bool = False,
+) -> Value:
+    """Layer or RMS norm over the last axes of `x`, which have `shape`."""
+    if x.dtype not in dnn.FLOAT_TYPES or x.rank > dnn.MAX_RANK:
+        return _normalize(b, x, range(-len(shape), 0), shape, scale, shift, epsilon, rms)
+    width = math.prod(shape)
+    rows = reshape(b, x, (*x.shape[: -len(shape)], width))
+    clauses = [
+        f"{name}({typed(convert(b, reshape(b, vector, [width]), torch.float32))})"
+        for name, vector in (("scale", scale), ("shift", shift))
+        if vector
+    ]
+    result = dnn.primitive(
+        b,
+        "layer_norm",
+        out.with_shape(rows.shape),
+        [rows],
+        " ".join(clauses),
+        epsilon=f"{literal(epsilon, torch.float32)} : f32",
+        rms="unit" if rms else None,
+    )
+    return reshape(b, result, out.shape)
+
+
 @translates(aten.native_layer_norm)
-def layer_norm(
-    b: Builder, out: list[TensorType], x: Value, shape: list[int], *parameters: Any
-) -> list[Value | None]:
-    return [_normalize(b, x, range(-len(shape), 0), shape, *parameters), None, None]
+def layer_norm(b: Builder, out: list[TensorType], *arguments: Any) -> list[Value | None]:
+    return [_normalize_rows(b, out[0], *arguments), None, None]
+
+
+@translates(aten.rms_norm)
+def rms_norm(
+    b: Builder,
+    out: TensorType,
+    x: Value,
+    shape: list[int],
+    scale: Value | None,
+    epsilon: float | None,
+) -> Value:
+    if epsilon is None:
+        epsilon = torch.finfo(compute_type(x.dtype)).eps
+    return _normalize_rows(b, out, x, shape, scale, None, epsilon, rms=True)
 
 
 @translates(aten.native_group_norm)
