@@ -2,6 +2,7 @@
 
 #include "Engine/Frontend.h"
 #include "Support/Constants.h"
+#include "Support/OldSyntax.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -84,7 +85,12 @@ mlir::amp::parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
 
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(source), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  llvm::MemoryBufferRef parsed = *sources->getMemoryBuffer(1);
+  if (!module && !isBytecode(parsed))
+    if (std::optional<std::string> hint = explainOldSyntax(parsed.getBuffer()))
+      emitError(UnknownLoc::get(&context), *hint);
+  return module;
 }
 
 static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
@@ -138,6 +144,13 @@ static LogicalResult checkTensorType(Type type, Location location) {
 }
 
 static LogicalResult checkComplete(Operation *op) {
+  if (llvm::is_contained({"stablehlo", "chlo"},
+                         op->getName().getDialectNamespace()))
+    return emitError(op->getLoc())
+           << "unsupported op '" << op->getName()
+           << "': StableHLO cannot be run here; narrow it with 'amp-opt "
+              "--allow-unregistered-dialect --amp-mixed-precision', and run "
+              "the result with XLA or IREE";
   if (!op->isRegistered())
     return emitError(op->getLoc()) << "unsupported op '" << op->getName()
                                    << "': it has no lowering to the CPU";

@@ -1,6 +1,7 @@
 add_amp_library(AmpSupport
   Constants.cpp
   Locations.cpp
+  OldSyntax.cpp
   OutputFile.cpp
   Overrides.cpp
   Report.cpp
