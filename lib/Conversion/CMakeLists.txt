@@ -5,6 +5,7 @@ add_amp_library(AmpConversion
   EntryPoints.cpp
   ExpandMath.cpp
   InsertRuntimeChecks.cpp
+  LiftBranches.cpp
   LinalgToTasks.cpp
   LoopNest.cpp
   LoopSchedule.cpp

@@ -82,3 +82,22 @@ func.func @call(%x: !matrix, %w: !matrix {amp.frozen}) -> !matrix {
   %0 = call @repeat(%x, %w, %c2) : (!matrix, !matrix, index) -> !matrix
   return %0 : !matrix
 }
+
+// A loop made of branches, with two exits and a value that only one of them reads.
+func.func @branch_loop(%x: !matrix, %w: !matrix {amp.frozen}, %limit: tensor<i32>) -> !matrix {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %n = tensor.extract %limit[] : tensor<i32>
+  cf.br ^head(%c0, %x : i32, !matrix)
+^head(%i: i32, %state: !matrix):
+  %more = arith.cmpi slt, %i, %c2 : i32
+  cf.cond_br %more, ^body, ^exit(%state : !matrix)
+^body:
+  %next = func.call @layer(%state, %w) : (!matrix, !matrix) -> !matrix
+  %j = arith.addi %i, %c1 : i32
+  %early = arith.cmpi sgt, %j, %n : i32
+  cf.cond_br %early, ^exit(%next : !matrix), ^head(%j, %next : i32, !matrix)
+^exit(%result: !matrix):
+  return %result : !matrix
+}

@@ -19,6 +19,20 @@ def ConvertTosaPass : Pass<"amp-convert-tosa", "::mlir::func::FuncOp"> {
   ];
 }
 
+def LiftBranchesPass : Pass<"amp-lift-branches", "::mlir::func::FuncOp"> {
+  let summary = "Turn branches into structured control flow";
+  let description = [{
+    Upstream's lifting from `cf` to `scf`, with empty tensors in place of poison,
+    so that the result can be bufferized. Buffers cannot be freed in a loop that
+    is made of branches.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::ub::UBDialect"
+  ];
+}
+
 def InsertRuntimeChecksPass
     : Pass<"amp-insert-runtime-checks", "::mlir::func::FuncOp"> {
   let summary = "Check at run time what the types do not prove";
