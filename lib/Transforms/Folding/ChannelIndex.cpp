@@ -76,9 +76,46 @@ ChannelIndex ChannelIndex::permute(ArrayRef<int64_t> permutation) const {
   return ChannelIndex(applyPermutation(positions, permutation));
 }
 
+ChannelIndex ChannelIndex::shift(ArrayRef<int64_t> offsets) const {
+  ChannelIndex result = *this;
+  for (auto [position, offset] : llvm::zip_equal(result.positions, offsets))
+    if (position)
+      position = position + offset;
+  return result;
+}
+
+/// Pairs the shortest runs of dimensions that have equally many elements, from
+/// the last ones up to a dynamic size. The positions before that are free.
+ChannelIndex ChannelIndex::regroup(ArrayRef<int64_t> from,
+                                   ArrayRef<int64_t> to) const {
+  ChannelIndex result(SmallVector<AffineExpr>(to.size()));
+  while (!from.empty() && !to.empty()) {
+    size_t numFrom = 1, numTo = 1;
+    int64_t fromSize = from.back(), toSize = to.back();
+    while (fromSize != toSize || fromSize <= 0) {
+      bool growsFrom = fromSize < toSize;
+      ArrayRef<int64_t> rest =
+          growsFrom ? from.drop_back(numFrom++) : to.drop_back(numTo++);
+      if (fromSize <= 0 || toSize <= 0 || rest.empty() || rest.back() <= 0)
+        return result;
+      (growsFrom ? fromSize : toSize) *= rest.back();
+    }
+    AffineExpr joined =
+        joinPositions(getPositions().slice(from.size() - numFrom, numFrom),
+                      from.take_back(numFrom));
+    llvm::copy(splitPosition(joined, to.take_back(numTo)),
+               result.positions.begin() + (to.size() - numTo));
+    from = from.drop_back(numFrom);
+    to = to.drop_back(numTo);
+  }
+  return result;
+}
+
 ChannelIndex
 ChannelIndex::reshape(ShapedType from, ShapedType to,
                       ArrayRef<ReassociationIndices> groups) const {
+  if (groups.empty())
+    return clampTo(from).regroup(from.getShape(), to.getShape()).clampTo(to);
   ChannelIndex result;
   for (auto [dimension, group] : llvm::enumerate(groups)) {
     if (from.getRank() > to.getRank())
@@ -90,8 +127,6 @@ ChannelIndex::reshape(ShapedType from, ShapedType to,
           splitPosition(positions[dimension],
                         to.getShape().slice(group.front(), group.size())));
   }
-  // A reshape from rank 0 has no groups.
-  result.positions.resize(to.getRank());
   return result.clampTo(to);
 }
 

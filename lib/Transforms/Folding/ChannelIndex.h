@@ -37,7 +37,11 @@ public:
 
   ChannelIndex permute(ArrayRef<int64_t> permutation) const;
 
-  /// `groups` lists dimensions of the type with the higher rank.
+  /// The index in a tensor that holds this one at `offsets`.
+  ChannelIndex shift(ArrayRef<int64_t> offsets) const;
+
+  /// `groups` lists dimensions of the type with the higher rank. If it is
+  /// empty, dimensions are grouped by their sizes.
   ChannelIndex reshape(ShapedType from, ShapedType to,
                        ArrayRef<ReassociationIndices> groups) const;
 
@@ -45,6 +49,8 @@ public:
   AffineMap getKey(MLIRContext *context) const;
 
 private:
+  ChannelIndex regroup(ArrayRef<int64_t> from, ArrayRef<int64_t> to) const;
+
   SmallVector<AffineExpr> positions;
 };
 

@@ -17,7 +17,8 @@ class Tracer;
 
 /// A convolution, whose first result is linear in its weights and its bias.
 /// The lists of dimensions correspond, and count channels in row-major order:
-/// there are two where groups or a depth multiplier have a dimension.
+/// there are two where groups or a depth multiplier have a dimension. The bias
+/// and the result may have one for both.
 struct Convolution {
   Operation *op = nullptr;
   Value source;
@@ -30,7 +31,8 @@ struct Convolution {
 };
 
 /// An op whose result holds just the elements of `source`, in another order or
-/// shape. It is a reshape unless it has a permutation.
+/// shape. It is a reshape unless it has a permutation. A reshape needs no
+/// groups if its sizes tell them.
 struct Rearrangement {
   Value source;
   std::optional<SmallVector<int64_t>> permutation;
@@ -70,7 +72,29 @@ public:
   virtual Value buildConstant(OpBuilder &builder, Location loc,
                               TypedAttr value) const;
 
+  /// Computes a constant or frozen term as a tensor of `type`, at the insertion
+  /// point, which is just before `user`. The default is in linalg.
+  virtual Value buildTerm(RewriterBase &rewriter, Operation *user,
+                          const Formula &formula, Term term,
+                          RankedTensorType type) const;
+
+  /// Multiplies `weights` by `scales`, which has just their channel
+  /// `dimensions`. The default is in linalg.
+  virtual Value buildScaledWeights(OpBuilder &builder, Location loc,
+                                   Value weights, ArrayRef<int64_t> dimensions,
+                                   Value scales) const;
+
   virtual std::optional<Rearrangement> matchRearrangement(Operation *op) const {
+    return std::nullopt;
+  }
+
+  /// The offsets, if the op takes a static block from its first operand.
+  virtual std::optional<SmallVector<int64_t>> matchSlice(Operation *op) const {
+    return std::nullopt;
+  }
+
+  /// The dimension, if the op joins its operands along one.
+  virtual std::optional<int64_t> matchConcatenation(Operation *op) const {
     return std::nullopt;
   }
 
@@ -99,6 +123,7 @@ public:
 const FoldingModel &getDnnFoldingModel();
 const FoldingModel &getLinalgFoldingModel();
 const FoldingModel &getTensorFoldingModel();
+const FoldingModel &getTosaFoldingModel();
 
 } // namespace mlir::amp::folding
 

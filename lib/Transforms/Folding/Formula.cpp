@@ -163,6 +163,28 @@ Value Formula::emit(RewriterBase &rewriter, Operation *user, Term term,
   return generic.getResult(0);
 }
 
+Value Formula::build(
+    Term term, function_ref<Value(double)> buildLiteral,
+    function_ref<Value(Value, ArrayRef<int64_t>)> buildInput,
+    function_ref<Value(Operator, Value, Value)> buildOperator) const {
+  SmallVector<Value> values(nodes.size());
+  for (unsigned node : getSchedule(term)) {
+    if (const auto *literal = std::get_if<double>(&nodes[node])) {
+      values[node] = buildLiteral(*literal);
+    } else if (const auto *input = std::get_if<Input>(&nodes[node])) {
+      values[node] = buildInput(
+          input->value, input->offset
+                            ? evaluateForChannels(input->offset, numChannels)
+                            : SmallVector<int64_t>(numChannels, 0));
+    } else {
+      const auto &[kind, operands] = std::get<Application>(nodes[node]);
+      values[node] = buildOperator(kind, values[operands.front()],
+                                   values[operands.back()]);
+    }
+  }
+  return values[term.node];
+}
+
 void folding::pinToF32(Operation *op) {
   op->setDiscardableAttr(kPrecisionAttrName,
                          StringAttr::get(op->getContext(), "f32"));

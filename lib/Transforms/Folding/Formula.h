@@ -45,6 +45,12 @@ public:
   Value emit(RewriterBase &rewriter, Operation *user, Term term,
              Type elementType) const;
 
+  /// Builds a term from its leaves up. An input comes with each channel's
+  /// offset in it.
+  Value build(Term term, function_ref<Value(double)> buildLiteral,
+              function_ref<Value(Value, ArrayRef<int64_t>)> buildInput,
+              function_ref<Value(Operator, Value, Value)> buildOperator) const;
+
 private:
   struct Input {
     Value value;

@@ -20,14 +20,25 @@ double folding::getLargestValue(Type type) {
 
 std::optional<ConstantWeights> ConstantWeights::get(Value weights) {
   auto type = cast<ShapedType>(weights.getType());
-  SmallVector<Transpose> transposes;
+  SmallVector<View> views;
   DenseSet<Value> visited;
   while (weights.getDefiningOp() && visited.insert(weights).second) {
     if (std::optional<FloatConstant> constant = FloatConstant::get(weights))
-      return ConstantWeights(*constant, type, std::move(transposes));
+      return ConstantWeights(*constant, type, std::move(views));
     Operation *producer = weights.getDefiningOp();
-    std::optional<Rearrangement> view =
-        FoldingModel::get(producer).matchRearrangement(producer);
+    const FoldingModel &model = FoldingModel::get(producer);
+    if (std::optional<SmallVector<int64_t>> offsets =
+            model.matchSlice(producer)) {
+      auto block = cast<ShapedType>(weights.getType());
+      weights = producer->getOperand(0);
+      SmallVector<int64_t> strides =
+          computeStrides(cast<ShapedType>(weights.getType()).getShape());
+      views.push_back({{}, linearize(*offsets, strides)});
+      for (auto [size, stride] : llvm::zip_equal(block.getShape(), strides))
+        views.back().axes.push_back({size, stride});
+      continue;
+    }
+    std::optional<Rearrangement> view = model.matchRearrangement(producer);
     if (!view)
       break;
     weights = view->source;
@@ -37,10 +48,10 @@ std::optional<ConstantWeights> ConstantWeights::get(Value weights) {
     if (!view->permutation || isIdentityPermutation(*view->permutation))
       continue;
     SmallVector<int64_t> strides = computeStrides(source.getShape());
-    transposes.push_back(
-        llvm::map_to_vector(*view->permutation, [&](int64_t dimension) -> Axis {
-          return {source.getDimSize(dimension), strides[dimension]};
-        }));
+    views.emplace_back();
+    for (int64_t dimension : *view->permutation)
+      views.back().axes.push_back(
+          {source.getDimSize(dimension), strides[dimension]});
   }
   return std::nullopt;
 }
@@ -78,8 +89,8 @@ TypedAttr ConstantWeights::scale(ArrayRef<int64_t> dimensions,
       runBegin = run * runLength;
       runScale = scales[mapOffset(channelAxes, run)];
     }
-    for (const Transpose &transpose : transposes)
-      offset = mapOffset(transpose, offset);
+    for (const View &view : views)
+      offset = view.start + mapOffset(view.axes, offset);
     double product = constant[offset] * runScale;
     finite &= std::abs(product) <= largest;
     return product;

@@ -8,7 +8,7 @@
 
 namespace mlir::amp::folding {
 
-/// Weights that are a constant, perhaps behind reshapes and transposes.
+/// Weights that are a constant, perhaps behind reshapes, transposes and slices.
 class ConstantWeights {
 public:
   static std::optional<ConstantWeights> get(Value weights);
@@ -23,11 +23,15 @@ private:
     int64_t size;
     int64_t stride;
   };
-  using Transpose = SmallVector<Axis>;
+  /// Where a transpose or a slice finds its elements in its source.
+  struct View {
+    SmallVector<Axis> axes;
+    int64_t start = 0;
+  };
 
   ConstantWeights(FloatConstant constant, ShapedType type,
-                  SmallVector<Transpose> transposes)
-      : constant(constant), type(type), transposes(std::move(transposes)) {}
+                  SmallVector<View> views)
+      : constant(constant), type(type), views(std::move(views)) {}
 
   /// Maps a row-major position in `axes` through their strides.
   static int64_t mapOffset(ArrayRef<Axis> axes, int64_t offset);
@@ -35,7 +39,7 @@ private:
   FloatConstant constant;
   ShapedType type;
   /// From the weights back to the constant.
-  SmallVector<Transpose> transposes;
+  SmallVector<View> views;
 };
 
 /// Builds the op that multiplies `weights` by `scales`, which has just their

@@ -26,6 +26,11 @@ DTYPES = {
     "i64": np.int64,
 }
 
+TOSA_PASSES = (
+    "--pass-pipeline=builtin.module(func.func(tosa-optional-decompositions, tosa-to-scf,"
+    " tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor, tosa-to-arith, cse))"
+)
+
 PASSES = [
     f"--transform-preload-library=transform-library-paths={Path(__file__).with_name('softmax.mlir')}",
     "--transform-interpreter",
@@ -128,6 +133,8 @@ class Loops:
 
     def __init__(self, source, library):
         ir = run_tool("amp-opt", source, "--amp-decompose-dnn")
+        if b"tosa." in ir:
+            ir = run_tool("mlir-opt", TOSA_PASSES, stdin=ir)
         ir = run_tool("mlir-opt", *PASSES, stdin=ir)
         ir = run_tool("mlir-translate", "--mlir-to-llvmir", stdin=ir)
         # Strided copies call into this library.
