@@ -28,7 +28,9 @@ def RaiseToDnnPass : Pass<"amp-raise-to-dnn", "::mlir::func::FuncOp"> {
     The last three are matched as formulas, so their steps may be spread over
     any generics, named ops, `arith` and `math` ops, broadcasts, transposes and
     reshapes. They stay as they are if a value on the way has another user or is
-    cast to a narrow type, or if only some of their ops are pinned.
+    cast to a narrow type, or if only some of their ops are pinned. A
+    `tensor.reshape`, or a broadcast that depends on run-time sizes, hides the
+    formula.
 
     - A softmax with no maximum gains one, and so no longer overflows.
     - The variance is the biased one, as `E[(x - E[x])²]` or `E[x²] - E[x]²`,
