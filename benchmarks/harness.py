@@ -4,13 +4,10 @@ A machine's speed drifts, so the contestants take turns and only ratios within o
 are compared.
 """
 
-import platform
-import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,16 +47,6 @@ class Contestant:
 
 class WrongResultError(Exception):
     """A contestant's time would mean nothing."""
-
-
-def cpu_name() -> str:
-    info = Path("/proc/cpuinfo")
-    text = info.read_text() if info.exists() else ""
-    fields = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
-    if len(fields) < 3:
-        return platform.processor() or platform.machine()
-    # Virtual machines often give a name that hides the generation.
-    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
 
 
 def check(workload: Workload, contestants: Sequence[Contestant]) -> None:

@@ -10,6 +10,7 @@ import torch
 
 import contestants
 import harness
+import machine
 import resnet50_assets as assets
 
 
@@ -53,7 +54,7 @@ def main() -> None:
     # PyTorch and amp-mlir share one OpenMP runtime, so this sets both.
     torch.set_num_threads(options.threads)
     native = contestants.native_type()
-    print(f"CPU: {harness.cpu_name()}, native narrow type: {native.replace('f32', 'none')}")
+    print(f"CPU: {machine.cpu_name()}, native narrow type: {native.replace('f32', 'none')}")
     print(f"{options.threads} threads, {options.rounds} rounds, PyTorch {torch.__version__}")
     try:
         model = assets.load_pretrained()
