@@ -204,6 +204,7 @@ Assignment Assigner::run() {
     assignment.reasons.push_back(
         op.rebuildable ? Reason::None : explain(id, assignment.narrow));
   assignment.summaries = std::move(summaries);
+  assignment.problem = std::move(problem);
   return assignment;
 }
 

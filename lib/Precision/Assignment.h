@@ -4,6 +4,7 @@
 #define AMP_LIB_PRECISION_ASSIGNMENT_H
 
 #include "Precision/Classification.h"
+#include "Precision/Placement.h"
 #include "Precision/Reason.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -16,6 +17,8 @@ struct Assignment {
   /// By op. The reason is `None` if the op had nothing to decide.
   std::vector<OpSummary> summaries;
   std::vector<Reason> reasons;
+  /// What `narrow` is the cheapest solution of.
+  PlacementProblem problem = {};
 };
 
 Assignment assignPrecision(const PortGraph &graph, const Policy &policy);

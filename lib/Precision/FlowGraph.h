@@ -39,6 +39,11 @@ public:
     Attribute constant = {};
   };
 
+  void reserve(size_t numNodes) {
+    nodes.reserve(numNodes);
+    edges.reserve(2 * numNodes);
+  }
+
   NodeId addNode(const Node &node);
   void addInput(NodeId node, NodeId input) { edges.emplace_back(node, input); }
   Node &operator[](NodeId node) { return nodes[node]; }

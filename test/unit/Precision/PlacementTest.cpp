@@ -1,6 +1,7 @@
 //===- PlacementTest.cpp - The cut against brute force --------------------===//
 
 #include "Precision/Placement.h"
+#include "BruteForce.h"
 #include "Precision/MinCut.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -8,21 +9,9 @@
 #include "llvm/ADT/bit.h"
 #include "gtest/gtest.h"
 
-#include <optional>
 #include <random>
-#include <tuple>
 
 using namespace mlir::amp;
-
-/// A set of at most 32 vertices or groups.
-using Mask = uint32_t;
-
-static Mask toMask(const llvm::BitVector &bits) {
-  Mask mask = 0;
-  for (unsigned bit : bits.set_bits())
-    mask |= 1U << bit;
-  return mask;
-}
 
 static PlacementProblem makeProblem(unsigned seed) {
   std::mt19937 random(seed);
@@ -51,41 +40,11 @@ static PlacementProblem makeProblem(unsigned seed) {
   return problem;
 }
 
-/// Preferred groups left wide, then bytes, then narrow groups: less is better.
-using Score = std::tuple<int64_t, int64_t, int>;
-
-/// Nothing if `narrow` is no solution.
-static std::optional<Score> getScore(const PlacementProblem &problem,
-                                     Mask narrow) {
-  auto isNarrow = [&](unsigned group) { return (narrow >> group & 1) != 0; };
-  auto isWide = [&](unsigned group) { return !isNarrow(group); };
-  if (narrow & toMask(problem.wide))
-    return std::nullopt;
-  for (auto [from, to] : problem.implications)
-    if (isNarrow(from) && isWide(to))
-      return std::nullopt;
-
-  int64_t bytes = 0;
-  for (const PlacementProblem::Tensor &tensor : problem.tensors) {
-    if (isNarrow(tensor.producer))
-      bytes += llvm::any_of(tensor.readers, isWide) ? tensor.wideningCost : 0;
-    else
-      bytes +=
-          tensor.extraStorage +
-          (llvm::any_of(tensor.readers, isNarrow) ? tensor.narrowingCost : 0);
-  }
-  return Score(llvm::count_if(problem.preferred, isWide), bytes,
-               llvm::popcount(narrow));
-}
-
 TEST(Placement, MatchesBruteForce) {
   for (unsigned seed : llvm::seq(3000U)) {
     PlacementProblem problem = makeProblem(seed);
-    std::optional<Score> best;
-    for (Mask narrow : llvm::seq(1U << problem.wide.size()))
-      if (std::optional<Score> score = getScore(problem, narrow))
-        best = std::min(*score, best.value_or(*score));
-    ASSERT_EQ(getScore(problem, toMask(solvePlacement(problem))), best)
+    ASSERT_EQ(getScore(problem, toMask(solvePlacement(problem))),
+              findBestScore(problem))
         << "seed " << seed;
   }
 }

@@ -1,6 +1,8 @@
 //===- RandomGraphTest.cpp - Both passes on seeded graphs -----------------===//
 
+#include "BruteForce.h"
 #include "Fixture.h"
+#include "Precision/Assignment.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -149,4 +151,24 @@ TEST_F(RandomGraphTest, VerifiesKeepsItsSignatureAndIsStable) {
     }
   }
   EXPECT_GT(numChanged, kNumGraphs);
+}
+
+TEST_F(RandomGraphTest, CostsWhatBruteForceFinds) {
+  FloatType type = BFloat16Type::get(&context);
+  unsigned numSearched = 0;
+  for (unsigned seed : llvm::seq(600U)) {
+    auto module =
+        parseSourceString<ModuleOp>(GraphWriter(seed).write(), &context);
+    PortGraph graph(*module, type);
+    Assignment assignment = assignPrecision(graph, Policy(type));
+    const PlacementProblem &problem = assignment.problem;
+    size_t numOpen = problem.wide.size() - problem.wide.count();
+    if (problem.wide.size() > 64 || numOpen > 14)
+      continue;
+    ASSERT_EQ(getScore(problem, toMask(assignment.narrow)),
+              findBestScore(problem))
+        << "seed " << seed;
+    numSearched += numOpen > 2;
+  }
+  EXPECT_GT(numSearched, 100U);
 }
