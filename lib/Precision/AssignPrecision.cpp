@@ -50,9 +50,10 @@ static void explainAsWritten(ModuleOp module, FloatType type,
                              Reporter &reporter) {
   // No port becomes narrow, so any narrow type will do.
   PortGraph graph(module, BFloat16Type::get(module.getContext()));
-  Assignment assignment{llvm::BitVector(graph.groups.size()),
-                        classifyOps(graph, Policy(graph.narrowType)),
-                        std::vector(graph.ops.size(), Reason::None)};
+  Assignment assignment;
+  assignment.narrow.resize(graph.groups.size());
+  assignment.summaries = classifyOps(graph, Policy(graph.narrowType));
+  assignment.reasons.assign(graph.ops.size(), Reason::None);
   explainAssignment(graph, assignment, computeTotals(graph, assignment), type,
                     reporter);
 }

@@ -107,7 +107,9 @@ void Outcome::addBytes(AssignmentTotals &totals) {
     if (isRebuilt || isFrozen) {
       totals.weightCasts += isFrozen && !isNarrow(port);
       auto type = dyn_cast<RankedTensorType>(value.getType());
-      bool isWeight = isFrozen || value.getDefiningOp()->getNumOperands() == 0;
+      bool isWeight =
+          isFrozen || (value.getDefiningOp()->getNumOperands() == 0 &&
+                       !graph.flow.isSplat(port.node));
       if (isWeight && type && readNarrow[id] && !readWide[id])
         totals.weightBytesSaved += kBytesSaved * estimateElements(type);
       continue;

@@ -4,10 +4,12 @@
 #include "Support/Locations.h"
 #include "Support/Spelling.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <map>
 
@@ -102,6 +104,11 @@ void OpIndex::addOp(Operation *op) {
   ids[op] = id;
   ops.push_back(op);
   ends.push_back(id + 1);
+  // The body of a named linalg op is not in the user's text.
+  if (Operation *parent = op->getParentOp();
+      isa<linalg::LinalgOp>(parent) &&
+      !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp>(parent))
+    return;
   auto add = [&](Subject subject, StringRef name) {
     names[static_cast<size_t>(subject)][name.str()].push_back(id);
   };
@@ -159,6 +166,9 @@ void OpIndex::reportUnmatched(Subject subject, const Selector::Pattern &pattern,
     candidates.insert_range(listLevels(subject, entry.first));
   error << "matches nothing"
         << suggestSpelling(pattern.text, candidates.getArrayRef());
+  if (!llvm::isASCII(pattern.text))
+    error.attachNote() << "names are compared byte by byte, and an accent can "
+                          "be encoded in two ways";
 }
 
 void OpIndex::addInheritors(llvm::BitVector &selected) const {

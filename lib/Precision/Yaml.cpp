@@ -74,9 +74,12 @@ private:
 void YamlReader::reportSyntaxError(const llvm::SMDiagnostic &error,
                                    void *reader) {
   auto *self = static_cast<YamlReader *>(reader);
-  if (!std::exchange(self->hasSyntaxError, true))
-    emitError(self->locate(error.getLoc()))
-        << "invalid YAML: " << error.getMessage();
+  if (std::exchange(self->hasSyntaxError, true))
+    return;
+  bool hasTabs = self->sources.getMemoryBuffer(1)->getBuffer().contains("\n\t");
+  emitError(self->locate(error.getLoc()))
+      << "invalid YAML: " << error.getMessage()
+      << (hasTabs ? " (indent with spaces, not tabs)" : "");
 }
 
 LogicalResult YamlReader::convertEntries(yaml::MappingNode &mapping,
