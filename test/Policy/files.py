@@ -79,7 +79,8 @@ for policy, message in [
     ),
 ]:
     errors = refused(save("règles.yaml", policy))
-    assert errors.startswith("règles.yaml:") and message in errors, (policy, errors)
+    assert errors.startswith("règles.yaml:"), (policy, errors)
+    assert message in errors, (policy, errors)
 
 assert "cannot read the policy 'missing': No such file" in refused("missing")
 assert "cannot read the policy '.': Is a directory" in refused(".")

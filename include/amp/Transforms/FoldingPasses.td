@@ -13,8 +13,8 @@ def FoldConvBNPass : Pass<"amp-fold-conv-bn"> {
 
     | Part | Forms |
     |---|---|
-    | Convolution | `dnn.convolution` without post-ops; a named or generic `linalg` convolution of any layout, grouped or depthwise, whose `outs` may hold a bias |
-    | Norm | `dnn.batch_norm`; additions, subtractions, multiplications and divisions in one or more `linalg` ops, with reshapes and transposes between them |
+    | Convolution | `dnn.convolution` without post-ops; a named or generic `linalg` convolution of any layout, grouped or depthwise, whose `outs` may hold a bias; a TOSA convolution of any kind, or the concatenation of several that stands for groups |
+    | Norm | `dnn.batch_norm`; additions, subtractions, multiplications and divisions in one or more `linalg` or TOSA ops, with reshapes and transposes between them |
     | Weights and statistics | constants, `amp.frozen` arguments, and values computed from those |
 
     The channel axis comes from the ops' indexing. What follows the norm in the
@@ -22,19 +22,21 @@ def FoldConvBNPass : Pass<"amp-fold-conv-bn"> {
     scale is a bias, and is left alone.
 
     Constants give new constants, which are computed in f64 and rounded once.
-    Frozen arguments give `linalg` ops on the weights and the bias, pinned to
-    f32, which `--amp-hoist-prepare` takes out of the steady state. Their values
-    are not known, so they are not checked for being finite.
+    Frozen arguments give ops on the weights and the bias, in TOSA or else in
+    `linalg`. They are pinned to f32, and `--amp-hoist-prepare` takes them out
+    of the steady state. Their values are not known, so they are not checked for
+    being finite.
 
     A remark gives the reason for each fold that is skipped:
 
     - The convolution's result has another user.
+    - The norm also applies to other parts of a concatenation.
     - Weights, bias or statistics are elided, or neither constant nor frozen.
     - The weights are packed or have a dynamic shape.
     - The convolution or the norm is narrower than f32.
     - A folded value would not be finite.
-    - The convolution or the norm carries `amp.precision`. This is the way to
-      turn off one fold.
+    - The convolution or the norm carries `amp.precision`, or a policy turns the
+      fold off or denies only one of the two.
   }];
   let dependentDialects = [
     "::mlir::amp::AmpDialect", "::mlir::arith::ArithDialect",

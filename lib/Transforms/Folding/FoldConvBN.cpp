@@ -1,5 +1,7 @@
 //===- FoldConvBN.cpp - Fold batch norm into convolutions -----------------===//
 
+#include "Support/Overrides.h"
+#include "Support/Report.h"
 #include "Transforms/Folding/Norm.h"
 #include "Transforms/Folding/Tracer.h"
 #include "Transforms/Folding/Weights.h"
@@ -14,6 +16,7 @@
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
+#include <list>
 
 namespace mlir::amp {
 #define GEN_PASS_DEF_FOLDCONVBNPASS
@@ -59,6 +62,31 @@ static SmallVector<int64_t> getChannelShape(const Convolution &convolution) {
   });
 }
 
+/// Why the user does not want this fold, or nothing.
+static std::string findVeto(Operation *convolution, const Norm &norm) {
+  SmallVector<Operation *> ops = {convolution};
+  for (const NormStep &step : norm.steps)
+    ops.push_back(step.use->getOwner());
+  for (Operation *op : ops)
+    if (auto fold =
+            dyn_cast_if_present<BoolAttr>(findSetting(op, setting::kFold));
+        fold && !fold.getValue())
+      return "the policy turns it off";
+
+  // To keep a whole layer in f32 is no reason to make it slower still.
+  auto isOnlyDenied = [](Operation *op) {
+    return isDeniedByPolicy(op) && !findSetting(op, setting::kPinned);
+  };
+  auto *pinned = llvm::find_if(ops, isPinned);
+  if (pinned == ops.end() || llvm::all_of(ops, isOnlyDenied))
+    return {};
+  StringRef part = *pinned == convolution ? "the convolution" : "the norm";
+  if (isOnlyDenied(*pinned))
+    return ("the policy denies " + part + ", but not all that would be folded")
+        .str();
+  return (part + " is pinned by '" + kPrecisionAttrName + "'").str();
+}
+
 namespace {
 /// One attempt to fold a norm into a convolution.
 class NormFolder {
@@ -72,8 +100,13 @@ public:
 
   std::optional<Norm> match();
 
-  /// Folds `norm`, or changes nothing and returns the reason.
-  std::string fold(RewriterBase &rewriter, const Norm &norm);
+  /// Works out the new weights and bias, or returns why `norm` cannot be
+  /// folded.
+  std::string plan(const Norm &norm);
+
+  /// Gives the convolution the planned weights and bias, and adds its old
+  /// operands to `released`.
+  void apply(RewriterBase &rewriter, SmallVectorImpl<Value> &released);
 
 private:
   /// A term, with its values if it is constant.
@@ -82,9 +115,16 @@ private:
     std::optional<SmallVector<double>> values;
   };
 
+  /// The sizes of the channel `dimensions` of an operand or the result.
+  SmallVector<int64_t> getShape(ArrayRef<int64_t> dimensions) const {
+    if (dimensions.size() == 1)
+      return {formula.getNumChannels()};
+    return channelShape;
+  }
+
   ChannelIndex getIndex(Value value, ArrayRef<int64_t> dimensions) const {
     return ChannelIndex::get(cast<ShapedType>(value.getType()), dimensions,
-                             channelShape);
+                             getShape(dimensions));
   }
 
   std::string findConvolutionObstacle() const;
@@ -92,24 +132,28 @@ private:
   /// Fails if the coefficient is constant and not finite in the weights' type.
   LogicalResult evaluate(Coefficient &coefficient) const;
 
-  Value materialize(RewriterBase &rewriter, const Coefficient &coefficient);
-  void rewrite(RewriterBase &rewriter, const Norm &norm, Value newWeights,
-               Value newBias);
+  Value materialize(RewriterBase &rewriter, const Coefficient &coefficient,
+                    ArrayRef<int64_t> dimensions);
 
-  const Convolution &convolution;
+  Convolution convolution;
   const FoldingModel &model;
   Value weights;
   Type elementType;
   SmallVector<int64_t> channelShape;
   Formula formula;
   Tracer tracer;
+
+  Coefficient scale, bias;
+  /// Null unless both the weights and the scale are constant.
+  TypedAttr scaledWeights;
 };
 
 struct FoldConvBN final : amp::impl::FoldConvBNPassBase<FoldConvBN> {
   void runOnOperation() override;
 
   /// Returns whether a norm was folded.
-  bool foldOrReport(RewriterBase &rewriter, const Convolution &convolution);
+  bool foldOrReport(RewriterBase &rewriter, const Convolution &convolution,
+                    const Reporter &reporter, llvm::json::Array &entries);
 };
 } // namespace
 
@@ -120,8 +164,6 @@ std::optional<Norm> NormFolder::match() {
 }
 
 std::string NormFolder::findConvolutionObstacle() const {
-  if (isPinned(convolution.op))
-    return ("the convolution is pinned by '" + kPrecisionAttrName + "'").str();
   auto type = dyn_cast<RankedTensorType>(weights.getType());
   if (!type)
     return "the weights are already packed";
@@ -146,14 +188,13 @@ LogicalResult NormFolder::evaluate(Coefficient &coefficient) const {
 }
 
 Value NormFolder::materialize(RewriterBase &rewriter,
-                              const Coefficient &coefficient) {
+                              const Coefficient &coefficient,
+                              ArrayRef<int64_t> dimensions) {
   Location loc = convolution.op->getLoc();
+  auto type = RankedTensorType::get(getShape(dimensions), elementType);
   if (!coefficient.values)
-    return reshapeVector(
-        rewriter, loc,
-        formula.emit(rewriter, convolution.op, coefficient.term, elementType),
-        channelShape);
-  auto type = RankedTensorType::get(channelShape, elementType);
+    return model.buildTerm(rewriter, convolution.op, formula, coefficient.term,
+                           type);
   ArrayRef<double> values = *coefficient.values;
   return model.buildConstant(
       rewriter, loc,
@@ -163,7 +204,9 @@ Value NormFolder::materialize(RewriterBase &rewriter,
                 type, ArrayRef<float>(llvm::to_vector_of<float>(values))));
 }
 
-std::string NormFolder::fold(RewriterBase &rewriter, const Norm &norm) {
+std::string NormFolder::plan(const Norm &norm) {
+  if (std::string veto = findVeto(convolution.op, norm); !veto.empty())
+    return veto;
   if (std::string obstacle = findConvolutionObstacle(); !obstacle.empty())
     return obstacle;
   if (!norm.obstacle.empty())
@@ -178,8 +221,8 @@ std::string NormFolder::fold(RewriterBase &rewriter, const Norm &norm) {
   if (oldBias->origin > Origin::Frozen)
     return describeObstacle("the bias", oldBias->origin);
 
-  Coefficient scale{formula.addLiteral(1), std::nullopt};
-  Coefficient bias{*oldBias, std::nullopt};
+  scale.term = formula.addLiteral(1);
+  bias.term = *oldBias;
   for (const Step &step : norm.steps) {
     bias.term = formula.apply(step.kind, {bias.term, step.coefficient});
     if (step.isScaling())
@@ -188,32 +231,67 @@ std::string NormFolder::fold(RewriterBase &rewriter, const Norm &norm) {
   if (failed(evaluate(scale)) || failed(evaluate(bias)))
     return "a folded scale or bias would not be finite";
 
-  Location loc = convolution.op->getLoc();
-  rewriter.setInsertionPoint(convolution.op);
   std::optional<ConstantWeights> constant = ConstantWeights::get(weights);
-  Value newWeights;
   if (constant && scale.values) {
-    TypedAttr scaled =
+    scaledWeights =
         constant->scale(convolution.weightDimensions, *scale.values);
-    if (!scaled)
+    if (!scaledWeights)
       return "a folded weight would not be finite";
-    newWeights = model.buildConstant(rewriter, loc, scaled);
-  } else {
-    newWeights =
-        buildScaledWeights(rewriter, loc, weights, convolution.weightDimensions,
-                           materialize(rewriter, scale));
   }
-  rewrite(rewriter, norm, newWeights, materialize(rewriter, bias));
   return {};
 }
 
-void NormFolder::rewrite(RewriterBase &rewriter, const Norm &norm,
-                         Value newWeights, Value newBias) {
-  SmallVector<Value> released = convolution.op->getOperands();
+void NormFolder::apply(RewriterBase &rewriter,
+                       SmallVectorImpl<Value> &released) {
+  llvm::append_range(released, convolution.op->getOperands());
+  Location loc = convolution.op->getLoc();
+  ArrayRef<int64_t> dimensions = convolution.weightDimensions;
+  rewriter.setInsertionPoint(convolution.op);
+  Value newWeights =
+      scaledWeights
+          ? model.buildConstant(rewriter, loc, scaledWeights)
+          : model.buildScaledWeights(rewriter, loc, weights, dimensions,
+                                     materialize(rewriter, scale, dimensions));
+  Value newBias = materialize(rewriter, bias, convolution.biasDimensions);
   rewriter.modifyOpInPlace(convolution.op,
                            [&] { convolution.weights->set(newWeights); });
   model.setBias(rewriter, convolution, newBias);
+}
 
+/// Plans the fold of `norm` into each convolution that it applies to, or
+/// returns why it cannot be folded into all.
+static std::string planForParts(const Norm &norm,
+                                std::list<NormFolder> &folders) {
+  for (Value operand : norm.concatenation->getOperands()) {
+    Operation *part = operand.getDefiningOp();
+    std::optional<Convolution> convolution =
+        part ? matchFoldTarget(part) : std::nullopt;
+    std::optional<Norm> own =
+        convolution ? folders.emplace_back(*convolution).match() : std::nullopt;
+    if (!own || own->concatenation != norm.concatenation ||
+        own->steps.back().outcome != norm.steps.back().outcome)
+      return "the norm also applies to other parts of a concatenation";
+    if (std::string obstacle = folders.back().plan(*own); !obstacle.empty())
+      return obstacle;
+  }
+  return {};
+}
+
+/// Folds `norm`, which `first` matched, or changes nothing and returns the
+/// reason.
+static std::string foldNorm(RewriterBase &rewriter, NormFolder &first,
+                            const Norm &norm) {
+  std::list<NormFolder> parts;
+  std::string obstacle =
+      norm.concatenation ? planForParts(norm, parts) : first.plan(norm);
+  if (!obstacle.empty())
+    return obstacle;
+
+  SmallVector<Value> released;
+  if (!norm.concatenation)
+    first.apply(rewriter, released);
+  for (NormFolder &part : parts)
+    part.apply(rewriter, released);
   for (auto [position, step] : llvm::enumerate(norm.steps)) {
     // The last step of an op takes the earlier ones with it.
     if (position + 1 < norm.steps.size() &&
@@ -224,21 +302,35 @@ void NormFolder::rewrite(RewriterBase &rewriter, const Norm &norm,
     FoldingModel::get(op).bypass(rewriter, *step.use, step.outcome);
   }
   eraseUnusedProducers(rewriter, released);
+  return {};
 }
 
 bool FoldConvBN::foldOrReport(RewriterBase &rewriter,
-                              const Convolution &convolution) {
+                              const Convolution &convolution,
+                              const Reporter &reporter,
+                              llvm::json::Array &entries) {
   NormFolder folder(convolution);
   std::optional<Norm> norm = folder.match();
   if (!norm)
     return false;
-  std::string obstacle = folder.fold(rewriter, *norm);
+  llvm::json::Object entry;
+  if (reporter.isActive()) {
+    entry = identifyOp(convolution.op);
+    entry["norm"] = identifyOp(norm->steps.back().use->getOwner());
+  }
+  Location loc = convolution.op->getLoc();
+  std::string obstacle = foldNorm(rewriter, folder, *norm);
+  entry["folded"] = obstacle.empty();
+  entry["reason"] = obstacle.empty() ? llvm::json::Value(nullptr) : obstacle;
+  entries.push_back(std::move(entry));
   if (obstacle.empty()) {
     ++numFolded;
+    if (reporter.wantsRemarks())
+      emitRemark(loc, "batch norm folded");
     return true;
   }
   ++numSkipped;
-  emitRemark(convolution.op->getLoc()) << "batch norm not folded: " << obstacle;
+  emitRemark(loc) << "batch norm not folded: " << obstacle;
   return false;
 }
 
@@ -250,10 +342,14 @@ void FoldConvBN::runOnOperation() {
   });
 
   IRRewriter rewriter(&getContext());
+  Reporter reporter(getOperation());
+  llvm::json::Array entries;
   for (Operation *op : convolutions) {
     // After a fold, what is left may be another norm to report.
     std::optional<Convolution> convolution = matchFoldTarget(op);
-    while (convolution && foldOrReport(rewriter, *convolution))
+    while (convolution &&
+           foldOrReport(rewriter, *convolution, reporter, entries))
       convolution = matchFoldTarget(op);
   }
+  reporter.set("folds", std::move(entries));
 }

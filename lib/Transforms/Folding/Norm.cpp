@@ -16,6 +16,23 @@ std::string folding::describeObstacle(StringRef what, Origin origin) {
   return {};
 }
 
+/// The index of `use` in the result of a concatenation along the channels.
+static std::optional<ChannelIndex>
+followConcatenation(OpOperand &use, const ChannelIndex &index) {
+  Operation *op = use.getOwner();
+  std::optional<int64_t> axis = FoldingModel::get(op).matchConcatenation(op);
+  if (!axis || !index.getPositions()[*axis])
+    return std::nullopt;
+  SmallVector<int64_t> offsets(index.getPositions().size());
+  for (Value part : op->getOperands().take_front(use.getOperandNumber())) {
+    int64_t size = cast<ShapedType>(part.getType()).getDimSize(*axis);
+    if (ShapedType::isDynamic(size))
+      return std::nullopt;
+    offsets[*axis] += size;
+  }
+  return index.shift(offsets);
+}
+
 /// Appends the steps of the op that has `use`, and returns its result's index
 /// if the search can go on from there.
 static std::optional<ChannelIndex> followUse(OpOperand &use,
@@ -44,6 +61,9 @@ struct StepPath {
   SmallVector<NormStep> steps;
   /// How many of them come before the first value that has a second reader.
   std::optional<size_t> numUnshared;
+  /// The readers of that value.
+  SmallVector<OpOperand *> sharers;
+  Operation *concatenation = nullptr;
 };
 } // namespace
 
@@ -58,8 +78,10 @@ static StepPath collectSteps(Value value, ChannelIndex index, Tracer &tracer) {
       if (FoldingModel::get(use.getOwner()).readsElements(use))
         readers.push_back(&use);
     size_t numSteps = path.steps.size();
-    if (readers.size() > 1 && !path.numUnshared)
+    if (readers.size() > 1 && !path.numUnshared) {
       path.numUnshared = numSteps;
+      path.sharers = readers;
+    }
 
     // Past a shared value the path only serves to explain, so any one will do:
     // the first that has steps, or else the last that goes on.
@@ -70,6 +92,11 @@ static StepPath collectSteps(Value value, ChannelIndex index, Tracer &tracer) {
         continue;
       std::optional<ChannelIndex> next =
           followUse(*use, current, tracer, path.steps);
+      if (!next && path.steps.empty() && visited.size() == 1 &&
+          readers.size() == 1) {
+        next = followConcatenation(*use, current);
+        path.concatenation = next ? use->getOwner() : nullptr;
+      }
       bool hasSteps = path.steps.size() > numSteps;
       if (next || hasSteps)
         value = next ? use->getOwner()->getResult(0) : Value();
@@ -101,6 +128,20 @@ static bool looksLikeNorm(ArrayRef<NormStep> steps) {
   });
 }
 
+/// Whether `steps` only scale a value for an op that also reads it unscaled, as
+/// the slope of a PReLU does.
+static bool isBranchOfActivation(const StepPath &path,
+                                 ArrayRef<NormStep> steps) {
+  if (!path.numUnshared ||
+      !llvm::all_of(steps, [](const Step &step) { return step.isScaling(); }))
+    return false;
+  Operation *last = steps.back().use->getOwner();
+  return llvm::any_of(path.sharers, [&](OpOperand *sharer) {
+    Operation *op = sharer->getOwner();
+    return op->getNumResults() == 1 && llvm::is_contained(last->getUsers(), op);
+  });
+}
+
 static std::string findStepObstacle(const StepPath &path, size_t position) {
   const NormStep &step = path.steps[position];
   if (path.numUnshared == position)
@@ -119,6 +160,7 @@ std::optional<Norm> folding::findNorm(OpResult result, ChannelIndex index,
     return std::nullopt;
 
   Norm norm;
+  norm.concatenation = path.concatenation;
   size_t numFoldable = 0;
   for (; numFoldable < steps.size(); ++numFoldable) {
     norm.obstacle = findStepObstacle(path, numFoldable);
@@ -129,12 +171,9 @@ std::optional<Norm> folding::findNorm(OpResult result, ChannelIndex index,
   if (looksLikeNorm(foldable)) {
     steps = foldable;
     norm.obstacle.clear();
+  } else if (isBranchOfActivation(path, steps)) {
+    return std::nullopt;
   }
-  if (llvm::any_of(steps, [](const NormStep &step) {
-        return isPinned(step.use->getOwner());
-      }))
-    norm.obstacle =
-        ("the norm is pinned by '" + kPrecisionAttrName + "'").str();
   norm.steps.assign(steps.begin(), steps.end());
   return norm;
 }

@@ -17,6 +17,9 @@ struct Norm {
   SmallVector<NormStep> steps;
   /// Why it cannot be folded, or empty if it can.
   std::string obstacle;
+  /// The op that joins the result with others before the norm, if any. That is
+  /// how a dialect without groups writes a grouped convolution.
+  Operation *concatenation = nullptr;
 };
 
 /// Finds the longest norm that can be folded into what computes `result`, or

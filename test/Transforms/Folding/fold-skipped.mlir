@@ -161,3 +161,16 @@ func.func @near_misses(%x: !image, %gate: !vector, %condition: i1) {
   }
   return
 }
+
+// The slope of a PReLU scales by channel, but is no norm.
+func.func @prelu(%x: !image, %slope: !vector {amp.frozen}) -> !image {
+  %w = arith.constant dense<2.0> : !weights
+  %zero = arith.constant dense<0.0> : !image
+  %empty = tensor.empty() : !image
+  %slopes = linalg.broadcast ins(%slope : !vector) outs(%empty : !image) dimensions = [0, 2]
+  %y = linalg.conv_1d_ncw_fcw ins(%x, %w : !image, !weights) outs(%zero : !image) -> !image
+  %positive = arith.cmpf ogt, %y, %zero : !image
+  %scaled = linalg.mul ins(%y, %slopes : !image, !image) outs(%empty : !image) -> !image
+  %active = arith.select %positive, %y, %scaled : tensor<2x2x2xi1>, !image
+  return %active : !image
+}
