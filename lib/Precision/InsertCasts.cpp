@@ -1,5 +1,6 @@
 //===- InsertCasts.cpp - Give ports their chosen types --------------------===//
 
+#include "Precision/HoistCasts.h"
 #include "Precision/Records.h"
 #include "amp/Precision/Passes.h"
 
@@ -18,13 +19,51 @@ namespace mlir::amp {
 using namespace mlir;
 using namespace mlir::amp;
 
+/// For each narrow group, the model that casts to and from it.
+static std::vector<const OpModel *> findCasters(const PortGraph &graph,
+                                                const llvm::BitVector &narrow) {
+  std::vector<SmallVector<GroupId, 2>> neighbors(graph.groups.size());
+  // By definition: its first narrow port. The readers of one cast are neighbors
+  // too, since a callee may never read what it is passed.
+  DenseMap<PortId, GroupId> firstNarrow;
+  for (const PortInfo &port : graph.ports) {
+    if (!narrow[port.group])
+      continue;
+    GroupId first =
+        firstNarrow.try_emplace(port.definition, port.group).first->second;
+    if (first != port.group) {
+      neighbors[first].push_back(port.group);
+      neighbors[port.group].push_back(first);
+    }
+  }
+
+  std::vector<const OpModel *> casters(graph.groups.size());
+  std::vector<GroupId> settled;
+  for (GroupId group : narrow.set_bits()) {
+    casters[group] = graph.groups[group].model;
+    if (!casters[group]->castsLikeNeighbors())
+      settled.push_back(group);
+  }
+  for (size_t next = 0; next < settled.size(); ++next) {
+    GroupId group = settled[next];
+    for (GroupId neighbor : neighbors[group]) {
+      if (casters[neighbor]->castsLikeNeighbors()) {
+        casters[neighbor] = casters[group];
+        settled.push_back(neighbor);
+      }
+    }
+  }
+  return casters;
+}
+
 namespace {
 
 class CastInserter {
 public:
   CastInserter(const PortGraph &graph, const llvm::BitVector &narrow)
       : graph(graph), narrow(narrow), builder(graph.narrowType.getContext()),
-        changed(graph.ops.size()), converted(graph.ports.size()) {}
+        changed(graph.ops.size()), converted(graph.ports.size()),
+        casters(findCasters(graph, narrow)) {}
 
   void run();
 
@@ -50,6 +89,8 @@ private:
   llvm::BitVector changed;
   /// By definition: the value in the other type, once it is built.
   std::vector<Value> converted;
+  std::vector<const OpModel *> casters;
+  std::vector<Narrowing> narrowings;
   /// Ops that have lost a user.
   llvm::SetVector<Operation *> released;
 };
@@ -77,8 +118,10 @@ Value CastInserter::convert(const PortInfo &use) {
     ++numRebuilt;
   } else {
     GroupId narrowSide = narrow[use.group] ? use.group : definition.group;
-    result = graph.groups[narrowSide].model->createCast(
-        value, getType(use), user->getLoc(), builder);
+    result = casters[narrowSide]->createCast(value, getType(use),
+                                             user->getLoc(), builder);
+    if (narrow[use.group] && isShared)
+      narrowings.push_back({value, result, casters[narrowSide]});
     ++numCasts;
   }
   if (isShared)
@@ -140,10 +183,19 @@ void CastInserter::run() {
     if (changedOp->hasTrait<OpTrait::IsTerminator>())
       changed.set(graph.opIds.at(changedOp->getParentOp()));
   }
-  for (OpId op : changed.set_bits())
-    if (const OpModel *model = graph.ops[op].model)
-      model->updateTypes(graph.ops[op].op, builder);
+  SmallVector<Operation *> replaced;
+  for (OpId op : changed.set_bits()) {
+    const OpInfo &info = graph.ops[op];
+    bool wasUsed = !info.op->use_empty();
+    if (info.model)
+      info.model->updateTypes(info.op, builder);
+    if (wasUsed && info.op->use_empty())
+      replaced.push_back(info.op);
+  }
+  numCasts += hoistCasts(graph, narrowings);
   eraseUnusedSources();
+  for (Operation *op : replaced)
+    op->erase();
 }
 
 namespace {

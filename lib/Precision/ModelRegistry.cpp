@@ -43,7 +43,9 @@ const OpModel *mlir::amp::lookupOpModel(OperationName name) {
     addLinalgModels(models);
     addMathModels(models);
     addScfModels(models);
+    addStableHloModels(models);
     addTensorModels(models);
+    addTosaModels(models);
     return models;
   }();
 

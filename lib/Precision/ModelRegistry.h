@@ -11,6 +11,9 @@ namespace mlir::amp {
 /// or else null.
 const OpModel *lookupOpModel(OperationName name);
 
+/// Says that `op` may do anything with its operands, as one without a model.
+void describeUnknownOp(Operation *op, OpDescriber &describer);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_PRECISION_MODELREGISTRY_H

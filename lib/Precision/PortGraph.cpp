@@ -5,6 +5,7 @@
 
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/IntEqClasses.h"
 
 using namespace mlir;
@@ -26,8 +27,7 @@ static bool hasFloats(TypeRange types) {
   });
 }
 
-/// An op without a model may do anything with its operands.
-static void describeUnknownOp(Operation *op, OpDescriber &describer) {
+void mlir::amp::describeUnknownOp(Operation *op, OpDescriber &describer) {
   if (op->getNumOperands() == 0 && op->getNumRegions() == 0)
     return;
   SmallVector<OpDescriber::Term> inputs;
@@ -302,7 +302,26 @@ void PortGraphBuilder::formGroups() {
 }
 
 void PortGraphBuilder::build(Operation *root) {
-  root->walk([&](Operation *op) { collectSymbolUsers(op); });
+  // Growing tables would cost more than filling them, on a large graph.
+  size_t numOps = 0, numValues = 0, numPorts = 0;
+  root->walk([&](Operation *op) {
+    collectSymbolUsers(op);
+    size_t tensors = llvm::count_if(op->getOperandTypes(), isF32Tensor) +
+                     llvm::count_if(op->getResultTypes(), isF32Tensor);
+    numOps += tensors != 0;
+    numPorts += tensors;
+    numValues += op->getNumResults();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        numValues += block.getNumArguments();
+  });
+  graph.ops.reserve(2 * numOps);
+  graph.opIds.reserve(numOps);
+  graph.ports.reserve(2 * numPorts);
+  graph.portIds.reserve(numPorts);
+  valueNodes.reserve(numValues);
+  flow.reserve(2 * (numValues + numPorts));
+
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     describeWithBody(op);
     return hasScalarBody ? WalkResult::skip() : WalkResult::advance();
@@ -315,6 +334,16 @@ void PortGraphBuilder::build(Operation *root) {
 PortGraph::PortGraph(Operation *root, FloatType narrowType)
     : narrowType(narrowType) {
   PortGraphBuilder(*this).build(root);
+}
+
+const OpModel *PortGraph::getModel(Operation *op) const {
+  auto found = opIds.find(op);
+  return found == opIds.end() ? nullptr : ops[found->second].model;
+}
+
+bool PortGraph::isLoop(Operation *op) const {
+  const OpModel *model = getModel(op);
+  return isa<LoopLikeOpInterface>(op) || (model && model->isLoop(op));
 }
 
 bool PortGraph::hasRole(GroupId group, PortRole role) const {

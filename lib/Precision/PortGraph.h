@@ -58,6 +58,11 @@ struct PortGraph {
   /// Describes `root` and the ops in it, for narrowing to `narrowType`.
   PortGraph(Operation *root, FloatType narrowType);
 
+  /// The model of `op`, or null if it has none or is not in `ops`.
+  const OpModel *getModel(Operation *op) const;
+
+  bool isLoop(Operation *op) const;
+
   /// Whether `group` has a port of `role`.
   bool hasRole(GroupId group, PortRole role) const;
 

@@ -8,6 +8,8 @@
 #include "Precision/Safety.h"
 #include "Precision/ValueAnalysis.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
 using namespace mlir;
 using namespace mlir::amp;
 
@@ -216,8 +218,21 @@ void SafetyAnalysis::holdNormalizations() {
 /// recurrent state that comes back only through a contraction is not one.
 void SafetyAnalysis::holdLoopAccumulators() {
   std::vector<unsigned> components = flow.findComponents(OpKind::Contraction);
-  llvm::BitVector accumulates(flow.size());
+  // Two calls of one function, such as a relu, look like a cycle too. That can
+  // be a real one only if the function makes calls itself.
+  DenseSet<Operation *> callers;
+  for (const auto &[name, users] : graph.symbolUsers)
+    for (Operation *user : users)
+      callers.insert(user->getParentOfType<FunctionOpInterface>());
+  auto mayRepeat = [&](Operation *op) {
+    return op && (op->getNumRegions() != 0 || op->getNumSuccessors() != 0) &&
+           (!isa<FunctionOpInterface>(op) || callers.contains(op));
+  };
+
+  llvm::BitVector accumulates(flow.size()), repeats(flow.size());
   for (NodeId node : llvm::seq(flow.size())) {
+    if (mayRepeat(flow[node].op))
+      repeats.set(components[node]);
     OpKind kind = flow.getKind(node);
     if (!isMovement(kind) && kind != OpKind::Minimum &&
         kind != OpKind::Maximum &&
@@ -226,6 +241,7 @@ void SafetyAnalysis::holdLoopAccumulators() {
         }))
       accumulates.set(components[node]);
   }
+  accumulates &= repeats;
   hold(Reason::LoopAccumulator,
        [&](NodeId node) { return accumulates.test(components[node]); });
 }
@@ -295,6 +311,19 @@ void SafetyAnalysis::holdParameters() {
           return !flow.isSplat(node);
         return isMovement(kind) && flow.joinInputs(node, facts);
       });
+  // So does an op that broadcasts by itself, unless it repeats a computed gate.
+  auto isSpreadByReader = [&](NodeId node) {
+    return hasUser(node, OpKind::Broadcast) && !flow.isSplat(node) &&
+           (!activations[node] ||
+            flow.getKind(flow.getOrigin(node)) == OpKind::Input);
+  };
+  auto sharesTypeWithData = [&](const PortInfo &port) {
+    return llvm::any_of(graph.groups[port.group].ports, [&](PortId id) {
+      const PortInfo &other = graph.ports[id];
+      return other.role == PortRole::Definition ||
+             (&other != &port && activations[other.node]);
+    });
+  };
   for (auto [id, port] : llvm::enumerate(graph.ports)) {
     const OpSummary &summary = summaries[port.op];
     if (summary.opClass != OpClass::Follow || summary.onlyMoves)
@@ -302,7 +331,8 @@ void SafetyAnalysis::holdParameters() {
     bool isParameter =
         !activations[port.node] || hasUser(port.node, OpKind::Broadcast);
     if (port.role == PortRole::Read && isParameter &&
-        (spread[port.node] || !graph.hasRole(port.group, PortRole::Definition)))
+        (spread[port.node] || isSpreadByReader(port.node) ||
+         !sharesTypeWithData(port)))
       holdPort(id, Reason::Parameter);
     if (port.role == PortRole::Definition && !activations[port.node] &&
         graph.hasRole(port.group, PortRole::Read))

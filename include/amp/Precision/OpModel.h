@@ -142,7 +142,16 @@ public:
     return std::nullopt;
   }
 
-  /// Mends the regions and attributes of `op` after its ports changed type.
+  /// Whether the regions of `op` run many times, which makes a cast in them
+  /// dearer. An op with `LoopLikeOpInterface` need not say so.
+  virtual bool isLoop(Operation *op) const { return false; }
+
+  /// The value from outside that `argument` of the op's region always holds, or
+  /// null. The region may then be given a cast of that value, from above.
+  virtual Value getInvariantSource(BlockArgument argument) const { return {}; }
+
+  /// Mends the regions and attributes of `op` after its ports changed type. If
+  /// it gives all the op's uses to another op, the pass erases `op`.
   virtual void updateTypes(Operation *op, OpBuilder &builder) const {}
 
   /// The result of a rebuildable `op`, with elements of `type`.
@@ -153,6 +162,10 @@ public:
   /// `linalg.generic` for a tensor, and an `arith` op for a scalar.
   virtual Value createCast(Value value, FloatType type, Location location,
                            OpBuilder &builder) const;
+
+  /// Whether the op serves every dialect, as a call does. Its ports are then
+  /// cast by the model of the nearest narrow op that does not.
+  virtual bool castsLikeNeighbors() const { return false; }
 
   /// A destination with the shape of `like`. The default is a `tensor.empty`.
   virtual Value createDestination(Value like, FloatType type, Location location,

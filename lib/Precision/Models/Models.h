@@ -18,7 +18,9 @@ void addFuncModels(ModelTable &models);
 void addLinalgModels(ModelTable &models);
 void addMathModels(ModelTable &models);
 void addScfModels(ModelTable &models);
+void addStableHloModels(ModelTable &models);
 void addTensorModels(ModelTable &models);
+void addTosaModels(ModelTable &models);
 
 /// Makes `model` that of each of `Ops`.
 template <typename... Ops>

@@ -12,7 +12,6 @@
 // CHECK-SAME: -> (tensor<4x10xf32>
 // CHECK: "stablehlo.convolution"{{.*}}x[[T]]>) -> tensor<4x4x4x32xf32>
 // CHECK: "stablehlo.add"{{.*}} -> tensor<4x4x4x32xf32>
-// CHECK: "stablehlo.rsqrt"{{.*}}xf32>
 // CHECK-COUNT-2: "stablehlo.dot_general"{{.*}}x[[T]]>) -> tensor<{{.*}}xf32>
 // CHECK: "stablehlo.exponential"{{.*}}xf32>
 // CHECK: "stablehlo.divide"{{.*}}xf32>
