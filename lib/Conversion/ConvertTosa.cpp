@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -60,6 +61,16 @@ static void restorePin(Operation *op) {
     op->setDiscardableAttr(kPrecisionAttrName, pin);
 }
 
+/// The lowering of an FFT has two ops of a dialect that nothing else needs.
+template <typename IndexOp, typename ArithOp>
+static void replaceIndexOps(func::FuncOp function) {
+  IRRewriter rewriter(function);
+  function.walk([&](IndexOp op) {
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<ArithOp>(op, op.getLhs(), op.getRhs());
+  });
+}
+
 /// There is no canonicalizer here: it would merge ops across their pins.
 static OpPassManager buildTosaConversions() {
   OpPassManager passes(func::FuncOp::getOperationName());
@@ -90,6 +101,8 @@ struct ConvertTosa : amp::impl::ConvertTosaPassBase<ConvertTosa> {
     OpPassManager conversions = buildTosaConversions();
     if (failed(runPipeline(conversions, function)))
       return signalPassFailure();
+    replaceIndexOps<index::MulOp, arith::MulIOp>(function);
+    replaceIndexOps<index::RemUOp, arith::RemUIOp>(function);
     function.walk([](Operation *op) {
       if (isa<tosa::ConstShapeOp>(op) && op->use_empty())
         return op->erase();

@@ -30,6 +30,7 @@ add_amp_library(AmpPrecision
   Models/StableHloRegions.cpp
   Models/Tensor.cpp
   Models/Tosa.cpp
+  Models/TosaPiecewise.cpp
   Placement.cpp
   Policy.cpp
   PolicyFile.cpp

@@ -10,6 +10,8 @@ using namespace mlir::amp;
 namespace {
 
 struct BranchModel : OpModel {
+  bool castsLikeNeighbors() const override { return true; }
+
   void describe(Operation *op, OpDescriber &describer) const override {
     auto branch = cast<BranchOpInterface>(op);
     for (OpOperand &operand : op->getOpOperands())

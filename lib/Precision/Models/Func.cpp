@@ -19,6 +19,8 @@ static SmallVector<func::ReturnOp> getReturns(func::FuncOp function) {
 namespace {
 
 struct FunctionModel : OpModel {
+  bool castsLikeNeighbors() const override { return true; }
+
   void describe(Operation *op, OpDescriber &describer) const override {
     auto function = cast<func::FuncOp>(op);
     SmallVector<func::ReturnOp> returns = getReturns(function);

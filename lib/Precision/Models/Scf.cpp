@@ -16,6 +16,8 @@ static void describeRegionEdges(OperandRange from, const RegionSuccessor &to,
 namespace {
 
 struct RegionBranchModel : OpModel {
+  bool castsLikeNeighbors() const override { return true; }
+
   void describe(Operation *op, OpDescriber &describer) const override {
     auto branch = cast<RegionBranchOpInterface>(op);
     SmallVector<RegionSuccessor> successors;

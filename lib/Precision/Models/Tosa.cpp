@@ -6,21 +6,19 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Precision/Models/Models.h"
+#include "Precision/Models/Tosa.h"
 #include "Support/Constants.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
-#include <cfloat>
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::amp;
 
-/// The one constant in all the elements of `value`, if it is known.
-static std::optional<double> findTosaSplat(Value value) {
+std::optional<double> mlir::amp::findTosaSplat(Value value) {
   // Exporters reshape a scalar to the rank of its user.
   if (isa_and_present<tosa::ReshapeOp, tosa::TileOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
@@ -30,8 +28,8 @@ static std::optional<double> findTosaSplat(Value value) {
   return (*constant)[0];
 }
 
-static Value createTosaConstant(TypedAttr value, Location location,
-                                OpBuilder &builder) {
+Value mlir::amp::createTosaConstant(TypedAttr value, Location location,
+                                    OpBuilder &builder) {
   return builder.create<tosa::ConstOp>(location, value.getType(),
                                        cast<ElementsAttr>(value));
 }
@@ -54,116 +52,68 @@ static bool canRetypeScalars(ValueRange scalars) {
   });
 }
 
-/// `Minimum` or `Maximum` if `select` picks one of the two values it compares.
-static std::optional<OpKind> getExtremumKind(tosa::SelectOp select) {
-  Operation *compare = select.getInput1().getDefiningOp();
-  if (!isa_and_present<tosa::GreaterOp, tosa::GreaterEqualOp>(compare))
-    return std::nullopt;
-  auto picks = [&](unsigned choice, unsigned side) {
-    Value picked = select.getOperand(choice), seen = compare->getOperand(side);
-    std::optional<double> splat = findTosaSplat(picked);
-    return picked == seen || (splat && splat == findTosaSplat(seen));
-  };
-  if (picks(1, 0) && picks(2, 1))
-    return OpKind::Maximum;
-  if (picks(1, 1) && picks(2, 0))
-    return OpKind::Minimum;
-  return std::nullopt;
+static bool hasZeroPoints(Operation *op) {
+  return isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
+             tosa::TransposeConv2DOp, tosa::MatMulOp, tosa::AvgPool2dOp,
+             tosa::NegateOp>(op);
 }
 
-/// Whether `user` joins two pieces of a function of a compared value, as a
-/// leaky relu does. Rounding then makes no discrete choice.
-static bool joinsTosaPieces(Operation *compare, Operation *user) {
-  auto select = dyn_cast<tosa::SelectOp>(user);
-  if (!select || isa<tosa::EqualOp>(compare) || !hasFloatElements(select))
-    return false;
-  if (getExtremumKind(select))
-    return true;
-  Value variable = compare->getOperand(0), threshold = compare->getOperand(1);
-  if (findTosaSplat(variable))
-    std::swap(variable, threshold);
-  return findTosaSplat(threshold) &&
-         llvm::is_contained(select->getOperands(), variable);
+/// The operands that the specification wants to be constant.
+static ValueRange getConstantOperands(Operation *op) {
+  if (isa<tosa::PadOp>(op))
+    return op->getOperands().take_back(1);
+  return op->getOperands().take_back(hasZeroPoints(op) ? 2 : 0);
+}
+
+/// The operands that the result's elements are made from: no zero point,
+/// shift, shape, position or condition.
+static SmallVector<std::reference_wrapper<OpOperand>>
+getDataOperands(Operation *op) {
+  MutableArrayRef<OpOperand> operands = op->getOpOperands();
+  if (isa<tosa::PadOp, tosa::ScatterOp>(op))
+    return {operands.front(), operands.back()};
+  if (hasZeroPoints(op))
+    operands = operands.drop_back(2);
+  else if (isa<tosa::SelectOp>(op))
+    operands = operands.drop_front();
+  else if (isa<tosa::MulOp>(op))
+    operands = operands.take_front(2);
+  else if (isa<tosa::ReshapeOp, tosa::SliceOp, tosa::TileOp, tosa::GatherOp>(
+               op))
+    operands = operands.take_front(1);
+  return {operands.begin(), operands.end()};
+}
+
+Value TosaModel::createCast(Value value, FloatType type, Location location,
+                            OpBuilder &builder) const {
+  auto tensor = cast<TensorType>(value.getType());
+  return builder.create<tosa::CastOp>(location, tensor.clone(type), value);
+}
+
+void TosaStepModel::describe(Operation *op, OpDescriber &describer) const {
+  SmallVector<Term> inputs;
+  SmallVector<Port> ports;
+  bool broadcasts = op->hasTrait<OpTrait::ResultsBroadcastableShape>() ||
+                    isa<tosa::MulOp>(op);
+  for (OpOperand &operand : getDataOperands(op)) {
+    Term input = describer.read(operand);
+    inputs.push_back(broadcasts && isRepeated(operand)
+                         ? describer.apply(OpKind::Broadcast, input)
+                         : input);
+  }
+  Value result = op->getResult(0);
+  describer.define(result, compute(op, inputs, describer));
+
+  for (OpOperand &operand : op->getOpOperands())
+    if (hasFloatElements(operand.get()))
+      ports.push_back(&operand);
+  if (hasFloatElements(result) && !isa<tosa::MatMulOp>(op))
+    ports.push_back(result);
+  if (canRetypeScalars(getConstantOperands(op)))
+    describer.tie(ports);
 }
 
 namespace {
-
-struct TosaModel : OpModel {
-  Value createCast(Value value, FloatType type, Location location,
-                   OpBuilder &builder) const override {
-    auto tensor = cast<TensorType>(value.getType());
-    return builder.create<tosa::CastOp>(location, tensor.clone(type), value);
-  }
-};
-
-/// For an op that is one step on its data operands.
-class TosaStepModel : public TosaModel {
-public:
-  explicit TosaStepModel(OpKind kind) : kind(kind) {}
-
-  void describe(Operation *op, OpDescriber &describer) const override {
-    SmallVector<Term> inputs;
-    SmallVector<Port> ports;
-    bool broadcasts = op->hasTrait<OpTrait::ResultsBroadcastableShape>() ||
-                      isa<tosa::MulOp>(op);
-    for (OpOperand &operand : getData(op)) {
-      Term input = describer.read(operand);
-      inputs.push_back(broadcasts && isRepeated(operand)
-                           ? describer.apply(OpKind::Broadcast, input)
-                           : input);
-    }
-    Value result = op->getResult(0);
-    describer.define(result, compute(op, inputs, describer));
-
-    for (OpOperand &operand : op->getOpOperands())
-      if (hasFloatElements(operand.get()))
-        ports.push_back(&operand);
-    if (hasFloatElements(result) && !isa<tosa::MatMulOp>(op))
-      ports.push_back(result);
-    if (canRetypeScalars(getScalars(op)))
-      describer.tie(ports);
-  }
-
-protected:
-  virtual Term compute(Operation *op, ArrayRef<Term> inputs,
-                       OpDescriber &describer) const {
-    return describer.apply(kind, inputs);
-  }
-
-private:
-  /// The operands that the specification wants to be constant.
-  static ValueRange getScalars(Operation *op) {
-    if (isa<tosa::PadOp>(op))
-      return op->getOperands().take_back(1);
-    return op->getOperands().take_back(hasZeroPoints(op) ? 2 : 0);
-  }
-
-  static bool hasZeroPoints(Operation *op) {
-    return isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
-               tosa::TransposeConv2DOp, tosa::MatMulOp, tosa::AvgPool2dOp,
-               tosa::NegateOp>(op);
-  }
-
-  /// The operands that the result's elements are made from: no zero point,
-  /// shift, shape, position or condition.
-  static SmallVector<std::reference_wrapper<OpOperand>> getData(Operation *op) {
-    MutableArrayRef<OpOperand> operands = op->getOpOperands();
-    if (isa<tosa::PadOp, tosa::ScatterOp>(op))
-      return {operands.front(), operands.back()};
-    if (hasZeroPoints(op))
-      operands = operands.drop_back(2);
-    else if (isa<tosa::SelectOp>(op))
-      operands = operands.drop_front();
-    else if (isa<tosa::MulOp>(op))
-      operands = operands.take_front(2);
-    else if (isa<tosa::ReshapeOp, tosa::SliceOp, tosa::TileOp, tosa::GatherOp>(
-                 op))
-      operands = operands.take_front(1);
-    return {operands.begin(), operands.end()};
-  }
-
-  OpKind kind;
-};
 
 struct TosaConstantModel : TosaModel {
   void describe(Operation *op, OpDescriber &describer) const override {
@@ -211,76 +161,6 @@ struct TosaContractionModel : TosaStepModel {
   }
 };
 
-/// Exporters write "no bound" as the largest f32, which no narrow type holds.
-struct TosaClampModel : TosaStepModel {
-  TosaClampModel() : TosaStepModel(OpKind::Elementwise) {}
-
-  static double getMagnitude(Attribute bound) {
-    return std::abs(cast<FloatAttr>(bound).getValueAsDouble());
-  }
-
-  Term compute(Operation *op, ArrayRef<Term> inputs,
-               OpDescriber &describer) const override {
-    auto clamp = cast<tosa::ClampOp>(op);
-    Attribute low = clamp.getMinVal(), high = clamp.getMaxVal();
-    if (!isa<FloatAttr>(low) || !isa<FloatAttr>(high))
-      return describer.apply(OpKind::Elementwise, inputs);
-    Term raised =
-        describer.apply(OpKind::Maximum, {inputs[0], describer.constant(low)});
-    SmallVector<Term> outcomes = {
-        describer.apply(OpKind::Minimum, {raised, describer.constant(high)})};
-
-    // A large bound is there to be reached, unless it is the open side of a
-    // clamp that has a real one.
-    bool hasRealBound =
-        std::min(getMagnitude(low), getMagnitude(high)) < FLT_MAX;
-    for (Attribute bound : {low, high})
-      if (double magnitude = getMagnitude(bound);
-          magnitude > 1 && std::isfinite(magnitude) &&
-          (magnitude < FLT_MAX || !hasRealBound))
-        outcomes.push_back(describer.constant(bound));
-    return describer.apply(OpKind::Move, outcomes);
-  }
-
-  void updateTypes(Operation *op, OpBuilder &builder) const override {
-    auto clamp = cast<tosa::ClampOp>(op);
-    auto type = cast<FloatType>(getElementTypeOrSelf(clamp.getType()));
-    Attribute low = clamp.getMinVal(), high = clamp.getMaxVal();
-    auto narrow = [&](Attribute bound) {
-      APFloat value = cast<FloatAttr>(bound).getValue();
-      bool losesInfo = false;
-      value.convert(type.getFloatSemantics(),
-                    getMagnitude(bound) == FLT_MAX
-                        ? APFloat::rmTowardZero
-                        : APFloat::rmNearestTiesToEven,
-                    &losesInfo);
-      return builder.getFloatAttr(type, value);
-    };
-    bool isOpenAbove = getMagnitude(high) == FLT_MAX;
-    if (!type.isF16() || (!isOpenAbove && getMagnitude(low) != FLT_MAX)) {
-      clamp.setMinValAttr(narrow(low));
-      return clamp.setMaxValAttr(narrow(high));
-    }
-
-    // The largest f16 would be a real bound, and would hide an overflow.
-    builder.setInsertionPoint(op);
-    auto result = cast<ShapedType>(clamp.getType());
-    Value bound = createTosaConstant(
-        DenseElementsAttr::get(
-            result.clone(SmallVector<int64_t>(result.getRank(), 1)),
-            narrow(isOpenAbove ? low : high)),
-        op->getLoc(), builder);
-    OperationState state(op->getLoc(),
-                         isOpenAbove ? tosa::MaximumOp::getOperationName()
-                                     : tosa::MinimumOp::getOperationName(),
-                         {clamp.getInput(), bound}, result,
-                         llvm::to_vector(op->getDiscardableAttrs()));
-    state.addAttribute(clamp.getNanModeAttrName(), clamp.getNanModeAttr());
-    op->replaceAllUsesWith(builder.create(state));
-    op->erase();
-  }
-};
-
 struct TosaPowerModel : TosaStepModel {
   TosaPowerModel() : TosaStepModel(OpKind::Power) {}
 
@@ -307,33 +187,14 @@ struct TosaRoundingModel : TosaStepModel {
   }
 };
 
-struct TosaCompareModel : TosaStepModel {
-  TosaCompareModel() : TosaStepModel(OpKind::Compare) {}
+/// A tile is a broadcast if it repeats a dimension of size 1.
+struct TosaTileModel : TosaStepModel {
+  TosaTileModel() : TosaStepModel(OpKind::Move) {}
 
   Term compute(Operation *op, ArrayRef<Term> inputs,
                OpDescriber &describer) const override {
-    // A comparison of integers may be part of a loop bound.
-    if (!hasFloatElements(op->getOperand(0)))
-      return describer.apply(OpKind::Elementwise, inputs);
-    bool isSmooth = llvm::all_of(op->getUsers(), [&](Operation *user) {
-      return joinsTosaPieces(op, user);
-    });
-    return describer.apply(isSmooth ? OpKind::Bounded : OpKind::Compare,
-                           inputs);
-  }
-};
-
-struct TosaSelectModel : TosaStepModel {
-  TosaSelectModel() : TosaStepModel(OpKind::Move) {}
-
-  Term compute(Operation *op, ArrayRef<Term> inputs,
-               OpDescriber &describer) const override {
-    auto select = cast<tosa::SelectOp>(op);
-    if (!hasFloatElements(select))
-      return describer.apply(
-          OpKind::Elementwise,
-          {describer.read(op->getOpOperand(0)), inputs[0], inputs[1]});
-    return describer.apply(getExtremumKind(select).value_or(OpKind::Move),
+    return describer.apply(isRepeated(op->getOpOperand(0)) ? OpKind::Broadcast
+                                                           : OpKind::Move,
                            inputs);
   }
 };
@@ -440,13 +301,10 @@ void mlir::amp::addTosaModels(ModelTable &models) {
   addModel<tosa::ReduceProductOp>(models, step(OpKind::Power));
   addModel<tosa::AvgPool2dOp>(models, step(OpKind::Average));
   addModel<tosa::ArgMaxOp>(models, step(OpKind::Compare));
-  addModel<tosa::ClampOp>(models, make_shared<TosaClampModel>());
+  addTosaPiecewiseModels(models);
   addModel<tosa::PowOp>(models, make_shared<TosaPowerModel>());
   addModel<tosa::CeilOp, tosa::FloorOp>(models,
                                         make_shared<TosaRoundingModel>());
-  addModel<tosa::EqualOp, tosa::GreaterOp, tosa::GreaterEqualOp>(
-      models, make_shared<TosaCompareModel>());
-  addModel<tosa::SelectOp>(models, make_shared<TosaSelectModel>());
   addModel<tosa::FFT2dOp, tosa::RFFT2dOp>(
       models, make_shared<TosaWideModel>(OpKind::Sum));
   // Upstream's lowering computes the positions in the type of the data.
@@ -455,7 +313,7 @@ void mlir::amp::addTosaModels(ModelTable &models) {
   addModel<tosa::ConcatOp, tosa::ReshapeOp, tosa::ReverseOp, tosa::TransposeOp>(
       models, step(OpKind::Move));
   addModel<tosa::SliceOp>(models, step(OpKind::Slice));
-  addModel<tosa::TileOp>(models, step(OpKind::Broadcast));
+  addModel<tosa::TileOp>(models, make_shared<TosaTileModel>());
   addModel<tosa::PadOp>(models, step(OpKind::Pad));
   addModel<tosa::IdentityOp>(models, step(OpKind::Clone));
   addModel<tosa::GatherOp>(models,
