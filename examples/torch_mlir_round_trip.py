@@ -3,20 +3,20 @@
 Each model is converted to linalg and to TOSA. Each form is then narrowed by amp-opt and run
 as written, and also compiled whole by amp-run. Both results are checked against PyTorch.
 
-    ./dev run python -m venv --system-site-packages build/torch-mlir
-    ./dev run build/torch-mlir/bin/pip install -r examples/requirements-torch-mlir.txt
-    ./dev run build/torch-mlir/bin/python examples/torch_mlir_round_trip.py
+    ./dev run python -m venv --system-site-packages /tmp/torch-mlir
+    ./dev run /tmp/torch-mlir/bin/pip install -r examples/requirements-torch-mlir.txt
+    ./dev run /tmp/torch-mlir/bin/python examples/torch_mlir_round_trip.py
 """
 
 import argparse
 import collections
 import importlib.util
 import json
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,8 @@ _TOLERANCES = {"f32": 1e-4, "f16": 1e-2, "bf16": 5e-2}
 # The models that are timed, and how much longer than our own export they may take.
 _TIMED = ("resnet18", "mobilenet_v2")
 _MAX_TIME_RATIO = 1.15
+# A turn is short, so that the machine changes little within a round.
+_CALLS_PER_TURN = 9
 
 
 class StepError(Exception):
@@ -110,15 +112,15 @@ class RoundTrip:
         self.check(f"amp-run in {self.type_name}", source, self.type_name, tolerance)
         self.check("amp-opt, then run as written", self.narrow(source), "f32", tolerance)
 
-    def time(self, source: Path) -> float:
+    def time_turn(self, model: amp_mlir.Model) -> float:
         """The median milliseconds of a call."""
-        printed = run_tool(
-            "amp-run", source, f"--type={self.type_name}", *self.input_flags, "--bench"
-        )
-        median = re.search(r"median ([\d.]+) ms", printed)
-        if not median:
-            raise StepError(f"amp-run printed no latency:\n{printed}")
-        return float(median[1])
+        arrays = [tensor.numpy() for tensor in self.network.inputs]
+        seconds = []
+        for _ in range(_CALLS_PER_TURN):
+            start = time.perf_counter()
+            model(*arrays)
+            seconds.append(time.perf_counter() - start)
+        return statistics.median(seconds) * 1e3
 
     def race(self, sources: dict[str, Path], rounds: int) -> None:
         """A machine's speed drifts, so the files take turns, and ratios are taken per round."""
@@ -126,20 +128,23 @@ class RoundTrip:
         amp_mlir.torch.export(self.network.module, self.network.inputs, own)
         self.check("our own export", own, self.type_name, _TOLERANCES[self.type_name])
         turns = collections.deque([own, *sources.values()])
+        # This is amp-run's engine. In one process, turns can follow each other closely.
+        compiled = {source: amp_mlir.compile(source, type=self.type_name) for source in turns}
         times: dict[Path, list[float]] = {source: [] for source in turns}
         for _ in range(rounds):
             for source in turns:
-                times[source].append(self.time(source))
+                times[source].append(self.time_turn(compiled[source]))
             turns.rotate()
 
         print(f"    our own export: {statistics.median(times[own]):.2f} ms")
         slow = []
         for dialect, source in sources.items():
             ratios = [theirs / ours for theirs, ours in zip(times[source], times[own], strict=True)]
+            first, third = np.quantile(ratios, [0.25, 0.75])
             print(
                 f"    {dialect}: {statistics.median(times[source]):.2f} ms, "
                 f"{statistics.median(ratios):.2f} times as long "
-                f"({min(ratios):.2f} to {max(ratios):.2f})"
+                f"(quartiles {first:.2f} and {third:.2f})"
             )
             if statistics.median(ratios) > _MAX_TIME_RATIO:
                 slow.append(dialect)
@@ -169,7 +174,7 @@ def parse_options() -> argparse.Namespace:
     add("--models", nargs="+", choices=list(models.LOADERS), default=list(models.LOADERS))
     add("--dialects", nargs="+", choices=list(_OUTPUT_TYPES), default=list(_OUTPUT_TYPES))
     add("--type", choices=["bf16", "f16"], default="bf16")
-    add("--rounds", type=int, default=7, help="turns that each file is timed for; 0 for none")
+    add("--rounds", type=int, default=60, help="turns that each file is timed for; 0 for none")
     add("--seeded", action="store_true", help="use random weights, and download nothing")
     add("--keep", type=Path, metavar="FOLDER", help="leave the IR and the reports there")
     return parser.parse_args()
