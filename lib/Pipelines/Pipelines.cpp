@@ -51,6 +51,7 @@ void mlir::amp::addSelectionPasses(OpPassManager &pm,
 void mlir::amp::addOneDnnPasses(OpPassManager &pm,
                                 const MixedPrecisionOptions &options) {
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
+  pm.addNestedPass<func::FuncOp>(createLiftBranchesPass());
   pm.addPass(createInlinerPass());
   pm.addPass(createRestorePinsPass());
   addCleanUp(pm);

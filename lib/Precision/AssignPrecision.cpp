@@ -77,8 +77,9 @@ struct AssignPrecision : amp::impl::AssignPrecisionPassBase<AssignPrecision> {
     if (failed(policy))
       return signalPassFailure();
 
-    eraseRecords(getOperation());
-    PortGraph graph(getOperation(), *narrowType);
+    eraseRecords(findRecorded(getOperation()));
+    const PortGraph &graph = getAnalysis<PortGraphAnalysis>().get(*narrowType);
+    markAnalysesPreserved<PortGraphAnalysis>();
     Assignment assignment = assignPrecision(graph, *policy);
     writeRecords(graph, assignment);
 

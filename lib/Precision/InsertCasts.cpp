@@ -202,18 +202,18 @@ namespace {
 
 struct InsertCasts : amp::impl::InsertCastsPassBase<InsertCasts> {
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    FailureOr<FloatType> narrowType = readRecordedType(module);
+    std::vector<Operation *> recorded = findRecorded(getOperation());
+    FailureOr<FloatType> narrowType = readRecordedType(recorded);
     if (failed(narrowType))
       return signalPassFailure();
     if (!*narrowType)
-      return eraseRecords(module);
+      return eraseRecords(recorded);
 
-    PortGraph graph(module, *narrowType);
-    FailureOr<llvm::BitVector> narrow = readRecords(module, graph);
+    const PortGraph &graph = getAnalysis<PortGraphAnalysis>().get(*narrowType);
+    FailureOr<llvm::BitVector> narrow = readRecords(recorded, graph);
     if (failed(narrow))
       return signalPassFailure();
-    eraseRecords(module);
+    eraseRecords(recorded);
 
     CastInserter inserter(graph, *narrow);
     inserter.run();

@@ -96,7 +96,7 @@ private:
   PortGraph &graph;
   FlowGraph &flow;
   DenseMap<OperationName, const OpModel *> models;
-  DenseMap<Value, NodeId> valueNodes;
+  DenseMap<Value, NodeId, AddressInfo<Value>> valueNodes;
 
   /// The op that is being described, and the op that it is a step of.
   Operation *current = nullptr;

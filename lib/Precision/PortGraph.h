@@ -53,6 +53,18 @@ struct OpInfo {
   bool rebuildable = false;
 };
 
+/// Hashes by address. Neighbours in the IR are then mostly neighbours in the
+/// table, which spares a large graph a cache miss on each lookup.
+template <typename Key>
+struct AddressInfo : DenseMapInfo<Key> {
+  static unsigned getHashValue(Value value) {
+    return DenseMapInfo<void *>::getHashValue(value.getAsOpaquePointer());
+  }
+  static unsigned getHashValue(Port port) {
+    return DenseMapInfo<void *>::getHashValue(port.getOpaqueValue());
+  }
+};
+
 /// All that the models say about the ops under a root.
 struct PortGraph {
   /// Describes `root` and the ops in it, for narrowing to `narrowType`.
@@ -72,11 +84,27 @@ struct PortGraph {
   std::vector<PortInfo> ports;
   std::vector<PortGroup> groups;
   DenseMap<Operation *, OpId> opIds;
-  DenseMap<Port, PortId> portIds;
+  DenseMap<Port, PortId, AddressInfo<Port>> portIds;
   /// The nodes of the values of `index` type.
   std::vector<NodeId> indices;
   /// The ops that refer to each symbol name.
   DenseMap<StringAttr, SmallVector<Operation *>> symbolUsers;
+};
+
+/// Lets the pass that inserts casts reuse the graph on which they were chosen.
+class PortGraphAnalysis {
+public:
+  explicit PortGraphAnalysis(Operation *root) : root(root) {}
+
+  const PortGraph &get(FloatType narrowType) {
+    if (!graph || graph->narrowType != narrowType)
+      return graph.emplace(root, narrowType);
+    return *graph;
+  }
+
+private:
+  Operation *root;
+  std::optional<PortGraph> graph;
 };
 
 } // namespace mlir::amp

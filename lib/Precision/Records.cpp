@@ -27,17 +27,24 @@ static DictionaryAttr getRecord(Operation *op) {
   return op->getRawDictionaryAttrs().getAs<DictionaryAttr>(kNarrowAttrName);
 }
 
-void mlir::amp::eraseRecords(Operation *root) {
-  root->walk([](Operation *op) {
+std::vector<Operation *> mlir::amp::findRecorded(Operation *root) {
+  std::vector<Operation *> ops;
+  root->walk([&](Operation *op) {
     DictionaryAttr attributes = op->getRawDictionaryAttrs();
-    if (!attributes.contains(kNarrowAttrName) &&
-        !attributes.contains(kReasonAttrName))
-      return;
-    NamedAttrList rest(attributes);
+    if (attributes.contains(kNarrowAttrName) ||
+        attributes.contains(kReasonAttrName))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+void mlir::amp::eraseRecords(ArrayRef<Operation *> ops) {
+  for (Operation *op : ops) {
+    NamedAttrList rest(op->getRawDictionaryAttrs());
     rest.erase(kNarrowAttrName);
     rest.erase(kReasonAttrName);
     op->setDiscardableAttrs(rest.getDictionary(op->getContext()));
-  });
+  }
 }
 
 void mlir::amp::writeRecords(const PortGraph &graph,
@@ -69,22 +76,19 @@ void mlir::amp::writeRecords(const PortGraph &graph,
   }
 }
 
-FailureOr<FloatType> mlir::amp::readRecordedType(Operation *root) {
+FailureOr<FloatType> mlir::amp::readRecordedType(ArrayRef<Operation *> ops) {
   FloatType type;
-  WalkResult result = root->walk([&](Operation *op) -> WalkResult {
+  for (Operation *op : ops) {
     DictionaryAttr record = getRecord(op);
     if (!record)
-      return WalkResult::advance();
+      continue;
     auto recorded =
         cast<FloatType>(record.getAs<TypeAttr>(kTypeKey).getValue());
     if (type && recorded != type)
       return op->emitOpError("is to be ")
              << recorded << ", but an earlier op is to be " << type;
     type = recorded;
-    return WalkResult::advance();
-  });
-  if (result.wasInterrupted())
-    return failure();
+  }
   return type;
 }
 
@@ -112,15 +116,13 @@ static LogicalResult readRecord(Operation *op, DictionaryAttr record,
   return success();
 }
 
-FailureOr<llvm::BitVector> mlir::amp::readRecords(Operation *root,
+FailureOr<llvm::BitVector> mlir::amp::readRecords(ArrayRef<Operation *> ops,
                                                   const PortGraph &graph) {
   llvm::BitVector narrowPorts(graph.ports.size());
-  WalkResult result = root->walk([&](Operation *op) -> WalkResult {
-    DictionaryAttr record = getRecord(op);
-    return record ? readRecord(op, record, graph, narrowPorts) : success();
-  });
-  if (result.wasInterrupted())
-    return failure();
+  for (Operation *op : ops)
+    if (DictionaryAttr record = getRecord(op))
+      if (failed(readRecord(op, record, graph, narrowPorts)))
+        return failure();
 
   llvm::BitVector narrow(graph.groups.size());
   for (PortId port : narrowPorts.set_bits())

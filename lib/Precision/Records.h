@@ -7,18 +7,21 @@
 
 namespace mlir::amp {
 
-/// Removes `amp.narrow` and `amp.reason` from `root` and the ops in it.
-void eraseRecords(Operation *root);
+/// The ops under `root` that have `amp.narrow` or `amp.reason`.
+std::vector<Operation *> findRecorded(Operation *root);
+
+void eraseRecords(ArrayRef<Operation *> ops);
 
 void writeRecords(const PortGraph &graph, const Assignment &assignment);
 
-/// The type that the records under `root` name, or null if there are none.
+/// The type that the records of `ops` name, or null if there are none.
 /// Reports an error if they name two.
-FailureOr<FloatType> readRecordedType(Operation *root);
+FailureOr<FloatType> readRecordedType(ArrayRef<Operation *> ops);
 
-/// The groups that the records under `root` make narrow. Reports an error if
+/// The groups that the records of `ops` make narrow. Reports an error if
 /// they name a port that cannot be narrow, or only a part of a group.
-FailureOr<llvm::BitVector> readRecords(Operation *root, const PortGraph &graph);
+FailureOr<llvm::BitVector> readRecords(ArrayRef<Operation *> ops,
+                                       const PortGraph &graph);
 
 } // namespace mlir::amp
 
