@@ -15,12 +15,15 @@ def export(
     model: torch.nn.Module,
     args: Sequence[Any] | torch.Tensor,
     path: str | os.PathLike[str],
+    *,
+    dynamic_shapes: Any = None,
 ) -> None:
     """Writes `model`, traced on the example arguments `args`, as the function `@main`.
 
     The function takes the tensors in `args`, with their shapes, and returns the tensors
     in the model's result, both flattened. Weights are stored in the file, which is
-    bytecode if `path` ends in `.mlirbc` and otherwise text.
+    bytecode if `path` ends in `.mlirbc` and otherwise text. `dynamic_shapes` says which
+    sizes may vary from call to call, as for `torch.export.export`.
 
     Raises `ExportError` for what cannot be translated. A failure leaves `path` as it was.
     """
@@ -32,7 +35,9 @@ def export(
 
     with torch.no_grad():
         program = torch.export.export(
-            model, (args,) if isinstance(args, torch.Tensor) else tuple(args)
+            model,
+            (args,) if isinstance(args, torch.Tensor) else tuple(args),
+            dynamic_shapes=dynamic_shapes,
         )
         chunks: Iterable[bytes] = import_program(program).serialize()
     if destination.suffix == ".mlirbc":

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import torch
 
-from .ir import Builder, TensorType, UnsupportedError, Value, join, typed
+from .ir import Builder, Size, TensorType, UnsupportedError, Value, join, typed
+from .symbolic import is_static
 
 FLOAT_TYPES = (torch.float32, torch.bfloat16, torch.float16)
 MAX_RANK = 12
@@ -28,8 +29,10 @@ def primitive(
             raise UnsupportedError(f"it takes float32, bfloat16 or float16, not {type.dtype}")
         if type.rank > MAX_RANK:
             raise UnsupportedError(f"it takes at most {MAX_RANK} dimensions, not {type.rank}")
+    if not is_static(*attributes.values()):
+        raise UnsupportedError("one of its parameters is dynamic")
     entries = join(
-        f"{name} = {value if isinstance(value, str | int) else f'array<i64: {join(value)}>'}"
+        f"{name} = {value if isinstance(value, str | int) else f'array<i64: {join(map(int, value))}>'}"
         for name, value in attributes.items()
         if value is not None
     )
@@ -56,7 +59,7 @@ class Window:
     def span(self) -> int:
         return (self.size - 1) * self.dilation + 1
 
-    def count_positions(self, length: int) -> int:
+    def count_positions(self, length: Size) -> Size:
         return (self.pad_begin + length + self.pad_end - self.span) // self.stride + 1
 
 

@@ -1,129 +1,265 @@
-"""Walks an exported program and translates it node by node."""
+"""Walks a functional graph of ATen ops and translates it node by node."""
 
+import functools
 import operator
 import re
-import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch._ops import OpOverload
-from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind, InputSpec, OutputKind
-from torch.fx import Node
+from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
+from torch.utils._python_dispatch import _disable_current_modes
 
 from . import ops  # noqa: F401  (fills the registry)
-from .ir import Builder, TensorType, UnsupportedError, Value
+from .arguments import bind_symbols, dynamic_sizes
+from .errors import ExportError, UnsupportedError
+from .ir import Builder, TensorType, Value
+from .linalg import fill
 from .registry import TRANSLATIONS
+from .symbolic import Symbolic, from_traced
 
 # What these keywords say is in the result's type, or means nothing for values.
 _RESULT_KEYWORDS = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}
 
 
-class ExportError(RuntimeError):
-    """A model uses something that cannot be translated. The message says what and where."""
+@dataclass(frozen=True)
+class ImportedGraph:
+    """The IR of a graph. A Python number crosses as an i64, f64 or i1 tensor of rank 0."""
 
-    __module__ = "amp_mlir.torch"
-
-
-def import_program(program: ExportedProgram) -> Builder:
-    """Translates `program`, with its weights as constants."""
-    decompositions = torch.export.default_decompositions()
-    for op in TRANSLATIONS:
-        if op in decompositions:
-            del decompositions[op]
-    with warnings.catch_warnings():
-        # PyTorch warns of its own use of a deprecated class.
-        warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
-        program = program.run_decompositions(decompositions)
-    return _Walker(program).run()
+    text: bytes
+    # For each argument of `@main`, its position among the graph's inputs. Numbers that are
+    # fixed, or are the size of an argument, are left out.
+    inputs: list[int]
+    # For each result, its position among the graph's outputs. None and fixed numbers are
+    # left out.
+    outputs: list[int]
 
 
-class _Walker:
-    def __init__(self, program: ExportedProgram) -> None:
-        self._program = program
-        self._inputs = {spec.arg.name: spec for spec in program.graph_signature.input_specs}
-        self._builder = Builder()
+def import_graph(
+    module: GraphModule, frozen: Collection[int] = (), names: Mapping[int, str] | None = None
+) -> ImportedGraph:
+    """Translates a graph whose nodes have `meta["val"]`, or raises `ExportError`.
+
+    `frozen` has the positions of the inputs that are weights, and `names` their locations.
+    """
+    with _disable_current_modes():
+        walker = Walker(module)
+        walker.declare_inputs(frozen, names)
+        outputs = walker.finish(walker.translate_body())
+        return ImportedGraph(b"".join(walker.builder.serialize()), walker.inputs, outputs)
+
+
+def why_unsupported(node: Node) -> str | None:
+    """Why `node` cannot be translated, or None if it can. It finds out by translating it.
+
+    A `getitem` has the answer of the op that it reads, so that the two stay together.
+    """
+    if _is_selection(node):
+        return why_unsupported(node.all_input_nodes[0])
+    if node.op != "call_function":
+        return None
+    b = Builder()
+
+    def stand_in(type: Any) -> Any:
+        if isinstance(type, list):
+            return [stand_in(each) for each in type]
+        for size in type.shape if isinstance(type, TensorType) else [type]:
+            if isinstance(size, Symbolic):
+                b.expressions.assume(size.expression.free_symbols)
+        return b.argument(type) if isinstance(type, TensorType) else type
+
+    try:
+        with _disable_current_modes():
+            _translate_call(
+                b, node, {each: stand_in(_type_of(each)) for each in node.all_input_nodes}
+            )
+    except UnsupportedError as reason:
+        return str(reason)
+    return None
+
+
+class Walker:
+    """Translates a graph in three steps: its inputs, its body and its results."""
+
+    def __init__(self, module: GraphModule) -> None:
+        self.builder = Builder()
+        self.inputs: list[int] = []
+        self._module = module
         self._values: dict[Node, Any] = {}
 
-    def run(self) -> Builder:
-        for node in self._program.graph.nodes:
-            try:
-                self._values[node] = self._translate(node)
-            except UnsupportedError as reason:
-                raise ExportError(f"cannot export {self._describe(node)}: {reason}") from None
-        return self._builder
+    def declare_inputs(
+        self,
+        frozen: Collection[int] = (),
+        names: Mapping[int, str] | None = None,
+        constants: Mapping[str, tuple[str, Any]] | None = None,
+        keep_numbers: bool = False,
+    ) -> dict[Any, str]:
+        """Makes arguments, but `constants` of the inputs whose name and data they give.
+
+        Returns where each symbol was found, in words.
+        """
+        b, types = self.builder, {}
+        for position, node in enumerate(self._module.graph.find_nodes(op="placeholder")):
+            name, data = (constants or {}).get(node.name, (None, None))
+            with _blaming(f"'{name or node.name}'"):
+                if name is None:
+                    types[node] = position, _type_of(node)
+                elif node.users and isinstance(data, torch.Tensor):
+                    b.locate(name)
+                    self._values[node] = b.constant(data, name)
+                else:
+                    self._values[node] = None
+
+        sizes = {
+            s for _, type in types.values() if isinstance(type, TensorType) for s in type.shape
+        }
+        tensors, numbers = [], []
+        for node, (position, type) in types.items():
+            b.locate((names or {}).get(position, node.name))
+            self._values[node] = type
+            if isinstance(type, TensorType):
+                self._values[node] = b.argument(type, position in frozen)
+                tensors.append(self._values[node])
+            elif isinstance(type, Symbolic) and (keep_numbers or type not in sizes):
+                numbers.append((b.argument(TensorType((), type.dtype)), type))
+            else:
+                continue
+            self.inputs.append(position)
+        b.locate("arguments")
+        with _blaming("the arguments"):
+            return bind_symbols(b, tensors, numbers)
+
+    def translate_body(self) -> Sequence[Any]:
+        """Returns the graph's outputs."""
+        for node in self._module.graph.nodes:
+            if node.op not in ("placeholder", "output"):
+                try:
+                    self._values[node] = self._translate(node)
+                except UnsupportedError as reason:
+                    raise ExportError(f"cannot export {describe(node)}: {reason}") from None
+        outputs = map_arg(self._module.graph.output_node().args[0], self._values.__getitem__)
+        return outputs if isinstance(outputs, list | tuple) else [outputs]
+
+    def finish(self, outputs: Sequence[Any]) -> list[int]:
+        """Returns the positions of the outputs that become results."""
+        b = self.builder
+        b.locate("output")
+        with _blaming("the results"):
+            results = {
+                position: each
+                if isinstance(each, Value)
+                else fill(b, TensorType((), each.dtype), each)
+                for position, each in enumerate(outputs)
+                if isinstance(each, Value | Symbolic)
+            }
+        b.finish(list(results.values()))
+        return list(results)
 
     def _translate(self, node: Node) -> Any:
-        if node.op == "placeholder":
-            return self._translate_input(node, self._inputs[node.name])
+        self.builder.locate(_module_of(node)[0] or node.name)
         if node.op == "get_attr":
-            return None  # The body of a control-flow op, which is reported when it is reached.
-        self._builder.locate(_module_of(node)[0] or node.name)
-        args: Any = map_arg(node.args, self._values.__getitem__)
-        kwargs: Any = map_arg(node.kwargs, self._values.__getitem__)
-        if node.op == "output":
-            return self._translate_output(args[0])
-        if node.target is operator.getitem:
-            if args[0][args[1]] is None and node.users:
-                raise UnsupportedError(f"its result {args[1]} is not supported")
-            return args[0][args[1]]
-        if not isinstance(node.target, OpOverload) or node.target not in TRANSLATIONS:
-            raise UnsupportedError("the op is not supported")
+            data = operator.attrgetter(str(node.target))(self._module)
+            # The body of a control-flow op is reported when the op is reached.
+            return self.builder.constant(data, node.name) if torch.is_tensor(data) else None
+        return _translate_call(self.builder, node, self._values)
 
-        out = _result_types(node.meta.get("val"))
-        if isinstance(out, TensorType) and 0 in out.shape:
-            return self._builder.empty(out)
-        args, kwargs = _bind(node.target, args, kwargs)
-        return TRANSLATIONS[node.target](self._builder, out, *args, **kwargs)
 
-    def _translate_input(self, node: Node, spec: InputSpec) -> Any:
-        example = node.meta.get("val")
-        if not isinstance(example, torch.Tensor):
-            return example  # Tracing has fixed its value.
-        self._builder.locate(spec.target or node.name)
-        if spec.kind == InputKind.USER_INPUT or spec.target is None:
-            return self._builder.argument(TensorType.of(example))
-        if not node.users:
-            return None
-        state = self._program.state_dict
-        weight = (state if spec.target in state else self._program.constants)[spec.target]
-        return self._builder.constant(weight, spec.target)
+@contextmanager
+def _blaming(culprit: str) -> Iterator[None]:
+    try:
+        yield
+    except UnsupportedError as reason:
+        raise ExportError(f"cannot export {culprit}: {reason}") from None
 
-    def _translate_output(self, results: list[Any]) -> None:
-        specs = self._program.graph_signature.output_specs
-        for spec, result in zip(specs, results, strict=True):
-            if spec.kind != OutputKind.USER_OUTPUT:
-                raise UnsupportedError(f"it writes to '{spec.target}', which must stay unchanged")
-            if result is not None and not isinstance(result, Value):
-                raise UnsupportedError(f"it returns {result!r}, which is not a tensor")
-        self._builder.finish([result for result in results if result is not None])
 
-    def _describe(self, node: Node) -> str:
-        if node.op == "placeholder":
-            return f"'{self._inputs[node.name].target or node.name}'"
-        if node.op == "output":
-            return "the model"
-        if node.target is operator.getitem:
-            node = node.all_input_nodes[0]
-        path, kind = _module_of(node)
-        module = f"module '{path}'" if path else "the top module"
-        frames = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
-        own = [f"{file}:{line}" for file, line in frames if not file.startswith(torch.__path__[0])]
-        details = ", ".join(filter(None, [kind, *own[-1:]]))
-        return f"{node.target} in {module}" + (f" ({details})" if details else "")
+def _is_selection(node: Node) -> bool:
+    """Whether `node` picks one of an op's results."""
+    source = node.args[0] if node.target is operator.getitem else None
+    return isinstance(source, Node) and source.op == "call_function"
+
+
+def _translate_call(b: Builder, node: Node, values: Mapping[Node, Any]) -> Any:
+    args: Any = map_arg(node.args, values.__getitem__)
+    if node.target is operator.getitem and isinstance(args[0], list | tuple):
+        return args[0][args[1]]
+    if not isinstance(node.target, OpOverload) or node.target not in TRANSLATIONS:
+        # Arithmetic on sizes needs no translation: tracing has left its expression.
+        number = from_traced(node.meta.get("val"))
+        if isinstance(number, Symbolic) and b.expressions.can_compute(number.expression):
+            b.expressions.value(number.expression)
+            return number
+        if isinstance(number, int | float):
+            return number
+        raise UnsupportedError("the op is not supported")
+
+    out = _type_of(node)
+    if isinstance(out, TensorType) and 0 in out.shape:
+        return b.empty(out)
+    args, kwargs = _bind(node.target, args, map_arg(node.kwargs, values.__getitem__))
+    result = TRANSLATIONS[node.target](b, out, *args, **kwargs)
+    if isinstance(result, Value):
+        return _conform(b, result, out)
+    if result is None:
+        return out if isinstance(out, int | float | Symbolic) else None
+    for user in node.users:
+        index: Any = user.args[1] if _is_selection(user) else None
+        if index is not None and user.users and result[index] is None:
+            raise UnsupportedError(f"its result {index} is not supported")
+    return [each and _conform(b, each, type) for each, type in zip(result, out, strict=False)]
+
+
+def _conform(b: Builder, result: Value, out: TensorType) -> Value:
+    """Spells the result's sizes as PyTorch does, which is how its users will."""
+    for _, _, size in dynamic_sizes([Value(result.name, out)]):
+        if not b.expressions.can_compute(size.expression):
+            raise UnsupportedError(f"no input gives the size {size} of its result")
+    return result if result.type == out else b.retype(result, out)
+
+
+def describe(node: Node) -> str:
+    """The op, its module and the line of the model that ran it."""
+    if _is_selection(node):
+        node = node.all_input_nodes[0]
+    path, kind = _module_of(node)
+    module = f"module '{path}'" if path else "the top module"
+    frames = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
+    own = [f"{file}:{line}" for file, line in frames if not file.startswith(torch.__path__[0])]
+    details = ", ".join(filter(None, [kind, *own[-1:]]))
+    return f"{node.target} in {module}" + (f" ({details})" if details else "")
 
 
 def _module_of(node: Node) -> tuple[str, str]:
     """The path and the class name of the innermost module that ran `node`."""
     path, kind = next(reversed((node.meta.get("nn_module_stack") or {}).values()), ("", ""))
-    return path, kind.rpartition(".")[2]
+    return _module_path(path), getattr(kind, "__name__", kind).rpartition(".")[2]
 
 
-def _result_types(example: Any) -> TensorType | list[Any] | None:
-    if isinstance(example, list | tuple):
-        return [_result_types(each) for each in example]
-    return TensorType.of(example) if isinstance(example, torch.Tensor) else None
+@functools.lru_cache(maxsize=4096)
+def _module_path(source: str) -> str:
+    """Turns Dynamo's `L['self']._modules['layers'][0].norm` into `layers.0.norm`."""
+    while (plain := re.sub(r"getattr\(([^()]*), '([^']*)'\)", r"\1.\2", source)) != source:
+        source = plain
+    if not re.match(r"[LG]\['", source):
+        return source
+    path = re.sub(r"(?:\._modules)?\['?([^\]']*)'?\]", r".\1", source)[2:]
+    return re.sub(r"^(self|fn\.__self__|fn)(\.|$)", "", path)
+
+
+def _type_of(node: Node) -> Any:
+    """The type of a tensor, the value of a number, or a list of those."""
+
+    def convert(example: Any) -> Any:
+        if isinstance(example, list | tuple):
+            return [convert(each) for each in example]
+        return TensorType.of(example) if torch.is_tensor(example) else from_traced(example)
+
+    if node.op == "get_attr" and "val" not in node.meta:
+        return convert(operator.attrgetter(str(node.target))(node.graph.owning_module))
+    return convert(node.meta.get("val"))
 
 
 def _bind(op: OpOverload, args: Any, kwargs: Any) -> tuple[list[Any], dict[str, Any]]:

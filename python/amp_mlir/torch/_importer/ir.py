@@ -1,5 +1,6 @@
 """Types, values, and a builder that emits one MLIR function as text."""
 
+import functools
 import itertools
 import json
 import math
@@ -7,11 +8,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
-Number = bool | int | float
-Shape = tuple[int, ...]
+from .errors import UnsupportedError as UnsupportedError
+from .expressions import Expressions
+from .symbolic import Size as Size
+from .symbolic import Symbolic, expression_of, from_traced
+
+Number = bool | int | float | Symbolic
+Shape = tuple[Size, ...]
 
 _ELEMENT_TYPES = {
     torch.float64: "f64",
@@ -31,10 +38,6 @@ _ELEMENT_TYPES = {
 _BLOB_HEADER = (8).to_bytes(4, "little").hex()
 
 
-class UnsupportedError(Exception):
-    """Says why something has no translation. The graph's walker adds where it is."""
-
-
 def element_type(dtype: torch.dtype) -> str:
     if dtype not in _ELEMENT_TYPES:
         raise UnsupportedError(f"tensors of {dtype} are not supported")
@@ -50,23 +53,26 @@ class TensorType:
     def of(tensor: torch.Tensor) -> "TensorType":
         if tensor.layout != torch.strided:
             raise UnsupportedError(f"tensors with the layout {tensor.layout} are not supported")
-        if not all(isinstance(size, int) for size in tensor.shape):
-            raise UnsupportedError("the shape of its result is not static")
         element_type(tensor.dtype)
-        return TensorType(tuple(tensor.shape), tensor.dtype)
+        return TensorType(tuple(map(from_traced, tensor.shape)), tensor.dtype)
 
     @property
     def rank(self) -> int:
         return len(self.shape)
 
-    def with_shape(self, shape: Iterable[int]) -> "TensorType":
+    def with_shape(self, shape: Iterable[Size]) -> "TensorType":
         return TensorType(tuple(shape), self.dtype)
 
     def with_dtype(self, dtype: torch.dtype) -> "TensorType":
         return TensorType(self.shape, dtype)
 
     def __str__(self) -> str:
-        return f"tensor<{'x'.join([*map(str, self.shape), element_type(self.dtype)])}>"
+        return self._text
+
+    @functools.cached_property
+    def _text(self) -> str:
+        sizes = ["?" if isinstance(size, Symbolic) else str(size) for size in self.shape]
+        return f"tensor<{'x'.join([*sizes, element_type(self.dtype)])}>"
 
 
 @dataclass(frozen=True)
@@ -116,8 +122,15 @@ def literal(number: Number, dtype: torch.dtype) -> str:
     if dtype == torch.bool:
         return "true" if number else "false"
     if not dtype.is_floating_point:
-        return str(torch.tensor(int(number)).to(dtype).item())
-    rounded = torch.tensor(float(number), dtype=torch.float64).to(dtype)
+        limits = torch.iinfo(dtype)
+        return str((int(number) - limits.min) % 2**limits.bits + limits.min)
+    # As text, a key tells the zeros apart.
+    return _float_literal(float(number).hex(), dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _float_literal(number: str, dtype: torch.dtype) -> str:
+    rounded = torch.tensor(float.fromhex(number), dtype=torch.float64, device="cpu").to(dtype)
     if math.isfinite(rounded.item()):
         return f"{rounded.item():.{16 if dtype == torch.float64 else 8}e}"
     return f"0x{bytes(_raw_bytes(rounded))[::-1].hex().upper()}"
@@ -130,7 +143,10 @@ def _raw_bytes(tensor: torch.Tensor) -> memoryview:
 
 
 class Builder:
-    """Builds `@main`, op by op. Each op gets the location that is current."""
+    """Builds `@main`, op by op. Each op gets the location that is current.
+
+    Dynamic sizes are computed once each, at the top of the function.
+    """
 
     def __init__(self) -> None:
         self._location = "loc(unknown)"
@@ -138,7 +154,9 @@ class Builder:
         self._depth = 1
         self._arguments: list[str] = []
         self._results: Sequence[Value] = ()
+        self._prologue: list[str] = []
         self._lines: list[str] = []
+        self.expressions = Expressions(self._define_in_prologue)
         self._blobs: dict[str, torch.Tensor] = {}
 
     def locate(self, name: str) -> None:
@@ -147,10 +165,34 @@ class Builder:
     def new_name(self) -> str:
         return f"%v{next(self._numbers)}"
 
-    def argument(self, type: TensorType) -> Value:
+    def argument(self, type: TensorType, frozen: bool = False) -> Value:
         value = Value(f"%arg{len(self._arguments)}", type)
-        self._arguments.append(f"{value}: {type} {self._location}")
+        attributes = " {amp.frozen}" if frozen else ""
+        self._arguments.append(f"{value}: {type}{attributes} {self._location}")
         return value
+
+    def index(self, size: Size) -> str:
+        """The name of an `index` value that holds `size`."""
+        return self.expressions.value(expression_of(size), "index").name
+
+    def sizes(self, sizes: Iterable[Size]) -> str:
+        """A list of static and dynamic sizes, as slices and pads take it: `[2, %v0]`."""
+        return f"[{join(self.index(s) if isinstance(s, Symbolic) else s for s in sizes)}]"
+
+    def require(self, condition: Any, message: str) -> None:
+        """Makes a call fail unless `condition`, a SymPy relation, holds."""
+        holds = self.expressions.value(condition).name
+        self._prologue.append(f"  cf.assert {holds}, {quote(message)} {self._location}")
+
+    def extend_prologue(self) -> None:
+        """Lets the sizes that are computed from now on use what has been emitted so far."""
+        self._prologue += self._lines
+        self._lines = []
+
+    def _define_in_prologue(self, text: str) -> str:
+        name = self.new_name()
+        self._prologue.append(f"  {name} = {text} {self._location}")
+        return name
 
     def statement(self, text: str) -> None:
         """Emits an op that has no result."""
@@ -177,7 +219,14 @@ class Builder:
         self.statement(f"}} {after}")
 
     def empty(self, type: TensorType) -> Value:
-        return self.tensor("tensor.empty() :", type)
+        sizes = join(self.index(size) for size in type.shape if isinstance(size, Symbolic))
+        return self.tensor(f"tensor.empty({sizes}) :", type)
+
+    def retype(self, x: Value, type: TensorType) -> Value:
+        """`x` with another spelling of its shape, which has the same value at run time."""
+        if str(x.type) == str(type):
+            return Value(x.name, type)
+        return self.tensor(f"tensor.cast {x} : {x.type} to", type)
 
     def constant(self, tensor: torch.Tensor, name: str) -> Value:
         type = TensorType.of(tensor)
@@ -200,7 +249,7 @@ class Builder:
         """The module's text, in pieces, so that only one weight is in hex at a time."""
         results = join(value.type for value in self._results)
         header = f"func.func @main({join(self._arguments)}) -> ({results}) {{"
-        yield "\n".join([header, *self._lines, "}\n"]).encode()
+        yield "\n".join([header, *self._prologue, *self._lines, "}\n"]).encode()
         if not self._blobs:
             return
         yield b"\n{-#\n  dialect_resources: {\n    builtin: {"

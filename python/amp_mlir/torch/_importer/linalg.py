@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 import torch
 
 from . import scalar
-from .ir import Builder, Number, Shape, TensorType, Value, join, typed
+from .ir import Builder, Number, Shape, Size, TensorType, Value, join, typed
 from .scalar import Scalar, compute_type
+from .symbolic import example_of
 
 # For each dimension of an operand: the loop that indexes it, or None for index 0.
 Indexing = Sequence[int | None]
@@ -45,7 +46,19 @@ def generic(
 
 def _broadcast_indexing(shape: Shape, loops: Shape) -> Indexing:
     offset = len(loops) - len(shape)
-    return [loop if size == loops[loop] else None for loop, size in enumerate(shape, offset)]
+    return [
+        None if is_broadcast(size, loops[loop]) else loop for loop, size in enumerate(shape, offset)
+    ]
+
+
+def is_broadcast(size: Size, target: Size) -> bool:
+    """Whether `size` is a 1 that stretches to `target`, rather than equal to it.
+
+    PyTorch has made sure of one or the other, in a way that two expressions may not show.
+    """
+    if size == target:
+        return False
+    return size == 1 or (example_of(size) == 1 and example_of(target) != 1)
 
 
 def map_elements(
@@ -89,7 +102,10 @@ def convert(b: Builder, x: Value, dtype: torch.dtype) -> Value:
 def broadcast(b: Builder, x: Value, shape: Shape) -> Value:
     if x.shape == shape:
         return x
-    return map_elements(b, x.type.with_shape(shape), [x], lambda element: element)
+    out = x.type.with_shape(shape)
+    if x.rank == out.rank and not any(map(is_broadcast, x.shape, shape)):
+        return b.retype(x, out)
+    return map_elements(b, out, [x], lambda element: element)
 
 
 def fill(b: Builder, out: TensorType, number: Number) -> Value:

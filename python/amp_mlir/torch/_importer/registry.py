@@ -22,6 +22,9 @@ _Function = TypeVar("_Function", bound=Translation)
 
 TRANSLATIONS: dict[OpOverload, Translation] = {}
 
+# Rewrites in terms of other ATen ops, beside or in place of those that PyTorch has.
+DECOMPOSITIONS: dict[OpOverload, Callable[..., Any]] = {}
+
 
 def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
     """Registers a translation. A packet, such as `aten.relu`, means its default overload.
@@ -34,6 +37,17 @@ def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Fu
             overload = op.default if isinstance(op, OpOverloadPacket) else op
             assert overload not in TRANSLATIONS, f"{overload} has two translations"
             TRANSLATIONS[overload] = function
+        return function
+
+    return register
+
+
+def decomposes(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
+    """Registers a function of PyTorch tensors that is traced in place of the ops."""
+
+    def register(function: _Function) -> _Function:
+        for op in ops:
+            DECOMPOSITIONS[op.default if isinstance(op, OpOverloadPacket) else op] = function
         return function
 
     return register

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 
-from .ir import Builder, Number, UnsupportedError, element_type, literal
+from .ir import Builder, Number, UnsupportedError, Value, element_type, join, literal
+from .symbolic import Symbolic
 
 _PREDICATES = {
     "==": ("oeq", "eq"),
@@ -30,6 +32,11 @@ def compute_type(dtype: torch.dtype) -> torch.dtype:
 
 
 def constant(builder: Builder, number: Number, dtype: torch.dtype) -> Scalar:
+    if isinstance(number, Symbolic):
+        if number.dtype == torch.int64:
+            return _from_index(builder, builder.index(number)).to(dtype)
+        value = builder.expressions.value(number.expression, element_type(number.dtype))
+        return Scalar(builder, value.name, number.dtype).to(dtype)
     if dtype == torch.uint8:
         return constant(builder, number, torch.int8).to(dtype)
     suffix = "" if dtype == torch.bool else f" : {element_type(dtype)}"
@@ -38,7 +45,24 @@ def constant(builder: Builder, number: Number, dtype: torch.dtype) -> Scalar:
 
 
 def loop_index(builder: Builder, dimension: int) -> Scalar:
-    index = builder.define(f"linalg.index {dimension} : index")
+    return _from_index(builder, builder.define(f"linalg.index {dimension} : index"))
+
+
+def extract(builder: Builder, x: Value, indices: Sequence[Scalar | int]) -> Scalar:
+    """An element of `x`. An `int` names the loop that gives the index.
+
+    An index that is out of range, or negative, makes the call fail.
+    """
+    names = [
+        builder.define(f"arith.index_cast {index.to(torch.int64)} : i64 to index")
+        if isinstance(index, Scalar)
+        else builder.define(f"linalg.index {index} : index")
+        for index in indices
+    ]
+    return Scalar(builder, builder.define(f"tensor.extract {x}[{join(names)}] : {x.type}"), x.dtype)
+
+
+def _from_index(builder: Builder, index: str) -> Scalar:
     return Scalar(builder, builder.define(f"arith.index_cast {index} : index to i64"), torch.int64)
 
 

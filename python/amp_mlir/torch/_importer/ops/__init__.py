@@ -7,6 +7,7 @@ from . import (  # noqa: F401
     elementwise,
     movement,
     normalization,
+    numbers,
     pooling,
     reduction,
     training,

@@ -1,11 +1,11 @@
 """Convolutions and matrix products."""
 
-import torch
+import itertools
 
 from .. import dnn
 from ..dnn import per_axis
 from ..ir import Builder, Number, TensorType, UnsupportedError, Value, typed
-from ..linalg import broadcast, pointwise
+from ..linalg import broadcast, is_broadcast, pointwise
 from ..registry import aten, translates
 from ..scalar import Scalar
 from .movement import reshape
@@ -58,7 +58,8 @@ def product(
         return reshape(b, column, column.shape[:-1])
 
     # The op broadcasts only the batch dimensions of its second operand.
-    batch = tuple(torch.broadcast_shapes(x.shape[:-2], y.shape[:-2]))
+    pairs = itertools.zip_longest(x.shape[-3::-1], y.shape[-3::-1], fillvalue=1)
+    batch = tuple(right if is_broadcast(left, right) else left for left, right in pairs)[::-1]
     x = broadcast(b, x, batch + x.shape[-2:])
     if y.rank > 2:
         y = reshape(b, y, (1,) * (x.rank - y.rank) + y.shape)

@@ -8,6 +8,7 @@ from ..ir import Builder, Number, TensorType, Value
 from ..linalg import fill, map_elements
 from ..registry import aten, translates
 from ..scalar import loop_index
+from ..symbolic import Symbolic
 
 
 @translates(aten.full, aten.full_like, aten.fill.Scalar)
@@ -24,7 +25,11 @@ def empty(b: Builder, out: TensorType, *layout: Any) -> Value:
     return fill(b, out, 0)
 
 
+def _is_float(number: Number) -> bool:
+    return number.dtype.is_floating_point if isinstance(number, Symbolic) else type(number) is float
+
+
 @translates(aten.arange.start_step)
 def arange(b: Builder, out: TensorType, start: Number, end: Number, step: Number) -> Value:
-    exact = torch.int64 if isinstance(start, int) and isinstance(step, int) else torch.float64
+    exact = torch.float64 if _is_float(start) or _is_float(step) else torch.int64
     return map_elements(b, out, [], lambda: loop_index(b, 0).to(exact) * step + start)

@@ -12,6 +12,7 @@ from ..ir import Builder, Number, TensorType, UnsupportedError, Value
 from ..linalg import as_scalar, convert, map_elements, pointwise
 from ..registry import aten, translates
 from ..scalar import Scalar, compute_type
+from ..symbolic import Symbolic
 
 Operand = Value | Number
 Formula = Callable[..., Scalar]
@@ -77,8 +78,8 @@ def power(b: Builder, out: TensorType, x: Value, exponent: Number) -> Value:
         # PyTorch, too, treats these exponents apart.
         if exponent in (1, 2, 3):
             return functools.reduce(operator.mul, [base] * int(exponent))
-        if abs(exponent) == 0.5:
-            return base.math("sqrt" if exponent > 0 else "rsqrt")
+        if exponent in (0.5, -0.5):
+            return base.math("sqrt" if exponent == 0.5 else "rsqrt")
         return base.math("powf", exponent)
 
     return pointwise(b, out, [x], body)
@@ -138,10 +139,14 @@ def gelu(x: Scalar, *, approximate: str) -> Scalar:
 
 
 def _compare(relation: str, b: Builder, out: TensorType, x: Value, y: Operand) -> Value:
-    def example(tensor: Value) -> torch.Tensor:
-        return torch.empty(tensor.shape, dtype=tensor.dtype, device="meta")
+    def example(tensor: Operand) -> Any:
+        if isinstance(tensor, Symbolic):
+            return {torch.bool: True, torch.int64: 1}.get(tensor.dtype, 1.0)
+        if not isinstance(tensor, Value):
+            return tensor
+        return torch.empty([1] * tensor.rank, dtype=tensor.dtype, device="meta")
 
-    common = torch.result_type(example(x), example(y) if isinstance(y, Value) else y)
+    common = torch.result_type(example(x), example(y))
 
     def body(*elements: Scalar | Number) -> Scalar:
         left, right = (as_scalar(b, each, common).to(compute_type(common)) for each in elements)

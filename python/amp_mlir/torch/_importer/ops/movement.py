@@ -1,67 +1,95 @@
 """Ops that move data and compute nothing."""
 
 import itertools
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
 
 from .. import scalar
-from ..ir import Builder, Number, Shape, TensorType, Value, join, typed
+from ..ir import Builder, Number, Shape, Size, TensorType, Value, join, typed
 from ..linalg import broadcast, convert, fill
 from ..registry import aten, translates
+from ..symbolic import count_elements, maximum, minimum, wrap
 
 
-def _group_axes(fine: Shape, coarse: Shape) -> list[list[int]] | None:
-    """The runs of axes of `fine` that merge into each axis of `coarse`, if there are such."""
-    groups: list[list[int]] = []
-    axis = 0
-    for size in coarse:
-        start = axis
-        while axis < len(fine) and (axis == start or math.prod(fine[start:axis]) < size):
-            axis += 1
-        if axis == start or math.prod(fine[start:axis]) != size:
-            return None
-        groups.append(list(range(start, axis)))
-    if groups:
-        groups[-1] += range(axis, len(fine))
-    return groups
+def _match_axes(source: Shape, target: Shape) -> tuple[list[list[int]], list[list[int]]]:
+    """Cuts both shapes into as many runs of axes as can pair up with equal sizes."""
+    if not source or not target:
+        return [], []
+    before, after = (list(itertools.accumulate(each, operator.mul)) for each in (source, target))
+    cuts = [(0, 0)]
+    for axis, count in enumerate(before[:-1], 1):
+        if count in after[cuts[-1][1] : -1]:
+            cuts.append((axis, after.index(count, cuts[-1][1]) + 1))
+    runs = list(itertools.pairwise([*cuts, (len(source), len(target))]))
+    return (
+        [list(range(start[0], end[0])) for start, end in runs],
+        [list(range(start[1], end[1])) for start, end in runs],
+    )
 
 
-def reshape(b: Builder, x: Value, sizes: Sequence[int]) -> Value:
-    shape = tuple(sizes)
-    out = x.type.with_shape(shape)
-    if shape == x.shape:
-        return x
-    if 0 in shape:
-        return b.empty(out)
-    if (groups := _group_axes(x.shape, shape)) is not None:
-        return b.tensor(f"tensor.collapse_shape {x} {groups} : {x.type} into", out)
-    if (groups := _group_axes(shape, x.shape)) is not None:
-        return b.tensor(
-            f"tensor.expand_shape {x} {groups} output_shape {list(shape)} : {x.type} into", out
-        )
-    # Go through the finest shape into which both collapse.
-    cuts = [set(itertools.accumulate(each, operator.mul, initial=1)) for each in (x.shape, shape)]
-    common = [high // low for low, high in itertools.pairwise(sorted(cuts[0] & cuts[1]))]
-    return reshape(b, reshape(b, x, common), shape)
-
-
-def slice_axis(b: Builder, x: Value, axis: int, start: int, size: int, step: int = 1) -> Value:
-    offsets, sizes, strides = [0] * x.rank, list(x.shape), [1] * x.rank
-    offsets[axis], sizes[axis], strides[axis] = start, size, step
+def reshape(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+    """Collapses to the finest shape that `x` and the result have in common, then expands."""
     out = x.type.with_shape(sizes)
     if out == x.type:
         return x
-    if size == 0:
+    if 0 in out.shape:
         return b.empty(out)
-    return b.tensor(f"tensor.extract_slice {x}{offsets} {sizes} {strides} : {x.type} to", out)
+    merged, split = _match_axes(x.shape, out.shape)
+
+    def collapsed(type: TensorType, groups: list[list[int]]) -> TensorType:
+        return type.with_shape(count_elements(type.shape[axis] for axis in run) for run in groups)
+
+    if len(merged) < x.rank:
+        if not merged:
+            x = b.retype(x, x.type.with_shape([1] * x.rank))
+        text = f"tensor.collapse_shape {x} {merged} : {x.type} into"
+        x = b.tensor(text, collapsed(x.type, merged))
+    x = b.retype(x, collapsed(out, split))
+    if len(split) < out.rank:
+        wide = out if split else out.with_shape([1] * out.rank)
+        text = f"tensor.expand_shape {x} {split} output_shape {b.sizes(wide.shape)} : {x.type} into"
+        x = b.tensor(text, wide)
+    return b.retype(x, out)
+
+
+def slice_axis(b: Builder, x: Value, axis: int, start: Size, size: Size, step: Size = 1) -> Value:
+    out = x.type.with_shape(_replace(x.shape, axis, size))
+    if out == x.type:
+        return x
+    if 0 in out.shape:
+        return b.empty(out)
+    place = _place(b, out.shape, axis, start, step)
+    return b.tensor(f"tensor.extract_slice {x}{place} : {x.type} to", out)
+
+
+def _replace(sizes: Sequence[Size], axis: int, size: Size) -> list[Size]:
+    result = list(sizes)
+    result[axis] = size
+    return result
+
+
+def _place(b: Builder, shape: Shape, axis: int, start: Size, step: Size) -> str:
+    """The offsets, sizes and strides of a slice along one axis."""
+    offsets, strides = (
+        _replace([0] * len(shape), axis, start),
+        _replace([1] * len(shape), axis, step),
+    )
+    return " ".join(map(b.sizes, (offsets, shape, strides)))
+
+
+def _clamp_start(start: Size | None, length: Size) -> Size:
+    return minimum(maximum(wrap(0 if start is None else start, length), 0), length)
 
 
 def concatenate(b: Builder, parts: Sequence[Value], axis: int) -> Value:
     if len(parts) == 1:
         return parts[0]
     shape = list(parts[0].shape)
+    parts = [
+        b.retype(part, part.type.with_shape(_replace(shape, axis, part.shape[axis])))
+        for part in parts
+    ]
     shape[axis] = sum(part.shape[axis] for part in parts)
     types = join(part.type for part in parts)
     return b.tensor(
@@ -69,17 +97,19 @@ def concatenate(b: Builder, parts: Sequence[Value], axis: int) -> Value:
     )
 
 
-def pad(b: Builder, x: Value, low: list[int], high: list[int], number: Number) -> Value:
-    if not any(low + high):
+def pad(b: Builder, x: Value, low: Sequence[Size], high: Sequence[Size], number: Number) -> Value:
+    if all(each == 0 for each in (*low, *high)):
         return x
-    out = x.type.with_shape(map(sum, zip(low, x.shape, high, strict=True)))
+    out = x.type.with_shape(p + size + q for p, size, q in zip(low, x.shape, high, strict=True))
     if 0 in x.shape:
         return fill(b, out, number)
     element = scalar.constant(b, number, x.dtype)
     result = Value(b.new_name(), out)
     indices = [f"{b.new_name()}: index" for _ in x.shape]
     with b.region(
-        f"{result} = tensor.pad {x} low{low} high{high}", indices, f": {x.type} to {out}"
+        f"{result} = tensor.pad {x} low{b.sizes(low)} high{b.sizes(high)}",
+        indices,
+        f": {x.type} to {out}",
     ):
         b.statement(f"tensor.yield {element} : {element.type}")
     return result
@@ -89,11 +119,6 @@ def pad(b: Builder, x: Value, low: list[int], high: list[int], number: Number) -
 def identity(b: Builder, out: TensorType, x: Value) -> Value:
     # Values are immutable, so a copy is the value itself.
     return x
-
-
-@translates(aten._assert_tensor_metadata)
-def checked_while_tracing(b: Builder, out: None, *args: Any) -> None:
-    return None
 
 
 @translates(aten.view, aten._unsafe_view, aten.squeeze.dims, aten.unsqueeze)
@@ -116,7 +141,7 @@ def expand(b: Builder, out: TensorType, x: Value, sizes: Any, *, implicit: bool)
 
 
 @translates(aten.repeat)
-def repeat(b: Builder, out: TensorType, x: Value, counts: list[int]) -> Value:
+def repeat(b: Builder, out: TensorType, x: Value, counts: list[Size]) -> Value:
     sizes = (1,) * (out.rank - x.rank) + x.shape
     spread = reshape(b, x, [each for size in sizes for each in (1, size)])
     tiled = tuple(itertools.chain.from_iterable(zip(counts, sizes, strict=True)))
@@ -130,15 +155,14 @@ def copy(b: Builder, out: TensorType, target: Value, source: Value, non_blocking
 
 @translates(aten.slice.Tensor)
 def slice_(
-    b: Builder, out: TensorType, x: Value, axis: int, start: int | None, end: int | None, step: int
+    b: Builder, out: TensorType, x: Value, axis: int, start: Size | None, end: Any, step: Size
 ) -> Value:
-    indices = range(x.shape[axis])[start:end:step]
-    return slice_axis(b, x, axis, indices.start, len(indices), step)
+    return slice_axis(b, x, axis, _clamp_start(start, x.shape[axis]), out.shape[axis], step)
 
 
 @translates(aten.select.int)
-def select(b: Builder, out: TensorType, x: Value, axis: int, index: int) -> Value:
-    return reshape(b, slice_axis(b, x, axis, index % x.shape[axis], 1), out.shape)
+def select(b: Builder, out: TensorType, x: Value, axis: int, index: Size) -> Value:
+    return reshape(b, slice_axis(b, x, axis, wrap(index, x.shape[axis]), 1), out.shape)
 
 
 @translates(aten.slice_scatter)
@@ -148,22 +172,20 @@ def slice_scatter(
     x: Value,
     part: Value,
     axis: int,
-    start: int | None,
-    end: int | None,
-    step: int,
+    start: Size | None,
+    end: Size | None,
+    step: Size,
 ) -> Value:
     if 0 in part.shape:
         return x
-    offsets, strides = [0] * x.rank, [1] * x.rank
-    offsets[axis], strides[axis] = range(x.shape[axis])[start:end].start, step
     part = convert(b, part, out.dtype)
-    place = f"{offsets} {list(part.shape)} {strides}"
+    place = _place(b, part.shape, axis, _clamp_start(start, x.shape[axis]), step)
     return b.tensor(f"tensor.insert_slice {part} into {x}{place} : {part.type} into", out)
 
 
 @translates(aten.select_scatter)
 def select_scatter(
-    b: Builder, out: TensorType, x: Value, part: Value, axis: int, index: int
+    b: Builder, out: TensorType, x: Value, part: Value, axis: int, index: Size
 ) -> Value:
     shape = list(x.shape)
     shape[axis] = 1
@@ -171,8 +193,8 @@ def select_scatter(
 
 
 @translates(aten.split_with_sizes)
-def split(b: Builder, out: list[TensorType], x: Value, sizes: list[int], axis: int) -> list[Value]:
-    starts = itertools.accumulate(sizes[:-1], initial=0)
+def split(b: Builder, out: list[TensorType], x: Value, sizes: list[Size], axis: int) -> list[Value]:
+    starts = itertools.accumulate([0, *sizes[:-1]])
     return [slice_axis(b, x, axis, start, size) for start, size in zip(starts, sizes, strict=True)]
 
 
@@ -183,10 +205,12 @@ def cat(b: Builder, out: TensorType, tensors: list[Value], axis: int) -> Value:
 
 
 @translates(aten.constant_pad_nd)
-def constant_pad(b: Builder, out: TensorType, x: Value, pads: list[int], number: Number) -> Value:
-    low, high = [0] * x.rank, [0] * x.rank
+def constant_pad(b: Builder, out: TensorType, x: Value, pads: list[Size], number: Number) -> Value:
+    low: list[Size] = [0] * x.rank
+    high = low.copy()
     # The pairs start from the last axis, and a negative pad crops.
     for axis, before, after in zip(reversed(range(x.rank)), pads[::2], pads[1::2], strict=False):
-        x = slice_axis(b, x, axis, max(-before, 0), x.shape[axis] + min(before, 0) + min(after, 0))
-        low[axis], high[axis] = max(before, 0), max(after, 0)
+        kept = x.shape[axis] + minimum(before, 0) + minimum(after, 0)
+        x = slice_axis(b, x, axis, maximum(-before, 0), kept)
+        low[axis], high[axis] = maximum(before, 0), maximum(after, 0)
     return pad(b, x, low, high, number)

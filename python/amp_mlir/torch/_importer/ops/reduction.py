@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 import torch
 
 from .. import dnn
-from ..ir import Builder, Number, TensorType, Value
+from ..ir import Builder, Number, Size, TensorType, Value
 from ..linalg import convert, pointwise, reduce
 from ..registry import aten, translates
 from ..scalar import Scalar, compute_type, loop_index
+from ..symbolic import count_elements, is_static
 from .movement import reshape
 
 Axes = int | Sequence[int] | None
@@ -32,8 +33,8 @@ def _fold(
     return reshape(b, total, [1 if axis in axes else size for axis, size in enumerate(x.shape)])
 
 
-def _count(x: Value, axes: Axes) -> int:
-    return math.prod(x.shape[axis] for axis in _resolve(x, axes))
+def _count(x: Value, axes: Axes) -> Size:
+    return count_elements(x.shape[axis] for axis in _resolve(x, axes))
 
 
 def _finish(b: Builder, x: Value, out: TensorType) -> Value:
@@ -49,8 +50,12 @@ def _bound(dtype: torch.dtype, lower: bool) -> Number:
 def average(b: Builder, x: Value, axes: Axes, dtype: torch.dtype, correction: Number = 0) -> Value:
     """The mean, in the type that `dtype` is computed in, with the axes kept."""
     total = _fold(b, x, axes, 0, compute_type(dtype), operator.add)
-    count = max(_count(x, axes) - correction, 0)
-    return pointwise(b, total.type, [total], lambda element: element / count)
+    count = _count(x, axes)
+    if isinstance(count, int) and isinstance(correction, int | float):
+        return pointwise(b, total.type, [total, max(count - correction, 0)], operator.truediv)
+    return pointwise(
+        b, total.type, [total, count, correction], lambda sum, n, less: sum / (n - less).maximum(0)
+    )
 
 
 def moments(b: Builder, x: Value, axes: Axes, correction: Number = 0) -> tuple[Value, Value, Value]:
@@ -90,8 +95,9 @@ def any_(b: Builder, out: TensorType, x: Value, axes: Axes = None, keep: bool = 
 @translates(aten.mean, aten.mean.dim)
 def mean(b: Builder, out: TensorType, x: Value, axes: Axes = None, keep: bool = False) -> Value:
     is_image = x.rank in (4, 5) and 0 not in x.shape and x.dtype == out.dtype
-    if is_image and x.dtype in dnn.FLOAT_TYPES and _resolve(x, axes) == list(range(2, x.rank)):
-        windows = [dnn.Window(size) for size in x.shape[2:]]
+    can_pool = is_image and x.dtype in dnn.FLOAT_TYPES and is_static(*x.shape[2:])
+    if can_pool and _resolve(x, axes) == list(range(2, x.rank)):
+        windows = [dnn.Window(int(size)) for size in x.shape[2:]]
         return reshape(b, dnn.pool(b, "average", x, windows), out.shape)
     return _finish(b, average(b, x, axes, out.dtype), out)
 
@@ -113,7 +119,7 @@ def _extreme_index(
     largest: bool, b: Builder, out: TensorType, x: Value, axis: int | None, keep: bool
 ) -> Value:
     if axis is None or x.rank == 0:
-        x, axis = reshape(b, x, [math.prod(x.shape)]), 0
+        x, axis = reshape(b, x, [count_elements(x.shape)]), 0
     loop = axis % x.rank
     dtype = compute_type(x.dtype)
 

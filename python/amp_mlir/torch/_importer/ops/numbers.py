@@ -1,0 +1,35 @@
+"""Ops between tensors and Python numbers, and assertions."""
+
+from typing import Any
+
+import sympy
+
+from ..ir import Builder, Number, Value
+from ..linalg import convert
+from ..registry import aten, translates
+from ..symbolic import Symbolic
+from ..arguments import read_number
+from .movement import reshape
+
+
+@translates(aten._local_scalar_dense, aten.item)
+def item(b: Builder, out: Number, x: Value) -> None:
+    """Gives its value to the symbol that PyTorch has made for the result."""
+    if not isinstance(out, Symbolic) or b.expressions.can_compute(out.expression):
+        return
+    element = convert(b, reshape(b, x, ()), out.dtype)
+    b.extend_prologue()
+    b.expressions.bind(out.expression, lambda: read_number(b, element))
+
+
+@translates(aten._assert_scalar)
+def assert_scalar(b: Builder, out: None, condition: Number, message: str) -> None:
+    if isinstance(condition, Symbolic):
+        b.require(condition.expression, message)
+    elif not condition:
+        b.require(sympy.false, message)
+
+
+@translates(aten._assert_tensor_metadata, aten.sym_constrain_range_for_size)
+def checked_while_tracing(b: Builder, out: None, *args: Any, **kwargs: Any) -> None:
+    return None

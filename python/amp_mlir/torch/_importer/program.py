@@ -1,0 +1,67 @@
+"""Translates an exported program, with its weights as constants."""
+
+import warnings
+from typing import Any
+
+import sympy
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind, OutputKind
+
+from .decompositions import decomposition_table
+from .errors import ExportError
+from .graph import Walker
+from .ir import Builder
+from .registry import TRANSLATIONS
+
+
+def decompose(program: ExportedProgram) -> ExportedProgram:
+    table = torch.export.default_decompositions()
+    table.update(decomposition_table())
+    for op in TRANSLATIONS:
+        if op in table:
+            del table[op]
+    with warnings.catch_warnings():
+        # PyTorch warns of its own use of a deprecated class.
+        warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
+        return program.run_decompositions(table)
+
+
+def import_program(program: ExportedProgram) -> Builder:
+    program = decompose(program)
+    signature = program.graph_signature
+    weights = {**program.constants, **program.state_dict}
+    constants = {
+        spec.arg.name: (spec.target, weights[spec.target])
+        for spec in signature.input_specs
+        if spec.kind != InputKind.USER_INPUT and spec.target is not None
+    }
+    walker = Walker(program.graph_module)
+    origins = walker.declare_inputs(constants=constants, keep_numbers=True)
+    _check_ranges(walker.builder, program, origins)
+    results = walker.translate_body()
+    for spec, result in zip(signature.output_specs, results, strict=True):
+        if spec.kind != OutputKind.USER_OUTPUT:
+            raise ExportError(
+                f"cannot export the model: it writes to '{spec.target}', which must stay unchanged"
+            )
+        if isinstance(result, int | float | str):
+            raise ExportError(
+                f"cannot export the model: it returns {result!r}, which is not a tensor"
+            )
+    walker.finish(results)
+    return walker.builder
+
+
+def _check_ranges(b: Builder, program: ExportedProgram, origins: dict[Any, str]) -> None:
+    """The graph holds only for the sizes that it was traced for."""
+    for symbol, limits in program.range_constraints.items():
+        if not b.expressions.can_compute(symbol):
+            continue
+        # PyTorch traces as if every size were at least 2, and then allows 0 and 1.
+        if limits.lower.is_Integer and limits.lower > 2:
+            message = f"{origins.get(symbol, symbol)} must be at least {limits.lower}"
+            b.require(sympy.Ge(symbol, limits.lower, evaluate=False), message)
+        if limits.upper.is_Integer:
+            message = f"{origins.get(symbol, symbol)} must be at most {limits.upper}"
+            b.require(sympy.Le(symbol, limits.upper, evaluate=False), message)
