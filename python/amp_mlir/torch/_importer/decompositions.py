@@ -30,5 +30,5 @@ def _build_table() -> Table:
         and not op._schema.is_mutable
         and torch.Tag.nondeterministic_seeded not in op.tags
     }
-    table: Any = {**others, **_decomp._core_aten_decompositions_post_autograd(), **DECOMPOSITIONS}
-    return {op: function for op, function in table.items() if op not in TRANSLATIONS}
+    table: Any = {**others, **_decomp._core_aten_decompositions_post_autograd()}
+    return {op: table[op] for op in table if op not in TRANSLATIONS} | DECOMPOSITIONS

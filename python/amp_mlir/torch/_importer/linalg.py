@@ -44,7 +44,7 @@ def generic(
     return results
 
 
-def _broadcast_indexing(shape: Shape, loops: Shape) -> Indexing:
+def broadcast_indexing(shape: Shape, loops: Shape) -> Indexing:
     offset = len(loops) - len(shape)
     return [
         None if is_broadcast(size, loops[loop]) else loop for loop, size in enumerate(shape, offset)
@@ -75,7 +75,7 @@ def map_elements(
         arguments = [next(remaining) if isinstance(each, Value) else each for each in operands]
         return [body(*arguments).to(out.dtype)]
 
-    inputs = [(tensor, _broadcast_indexing(tensor.shape, out.shape)) for tensor in tensors]
+    inputs = [(tensor, broadcast_indexing(tensor.shape, out.shape)) for tensor in tensors]
     return generic(b, out.rank, inputs, [(b.empty(out), range(out.rank))], compute)[0]
 
 

@@ -17,10 +17,10 @@ from .registry import TRANSLATIONS
 
 def decompose(program: ExportedProgram) -> ExportedProgram:
     table = torch.export.default_decompositions()
-    table.update(decomposition_table())
     for op in TRANSLATIONS:
         if op in table:
             del table[op]
+    table.update(decomposition_table())
     with warnings.catch_warnings():
         # PyTorch warns of its own use of a deprecated class.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)

@@ -43,7 +43,10 @@ def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Fu
 
 
 def decomposes(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
-    """Registers a function of PyTorch tensors that is traced in place of the ops."""
+    """Registers a function of PyTorch tensors that is traced in place of the ops.
+
+    It returns `NotImplemented` to keep an op, which may then have a translation.
+    """
 
     def register(function: _Function) -> _Function:
         for op in ops:

@@ -5,6 +5,7 @@ from . import (  # noqa: F401
     contraction,
     creation,
     elementwise,
+    indexing,
     movement,
     normalization,
     numbers,

@@ -8,7 +8,7 @@ from ..ir import Builder, Number, TensorType, UnsupportedError, Value, typed
 from ..linalg import broadcast, is_broadcast, pointwise
 from ..registry import aten, translates
 from ..scalar import Scalar
-from .movement import reshape
+from .movement import align, reshape
 
 
 def _bias_clause(bias: Value | None) -> str:
@@ -62,7 +62,7 @@ def product(
     batch = tuple(right if is_broadcast(left, right) else left for left, right in pairs)[::-1]
     x = broadcast(b, x, batch + x.shape[-2:])
     if y.rank > 2:
-        y = reshape(b, y, (1,) * (x.rank - y.rank) + y.shape)
+        y = align(b, y, batch + y.shape[-2:])
     return dnn.primitive(
         b,
         "matmul",

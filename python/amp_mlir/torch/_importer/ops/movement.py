@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import scalar
 from ..ir import Builder, Number, Shape, Size, TensorType, Value, join, typed
-from ..linalg import broadcast, convert, fill
+from ..linalg import broadcast, convert, fill, is_broadcast
 from ..registry import aten, translates
 from ..symbolic import count_elements, maximum, minimum, wrap
 
@@ -51,6 +51,15 @@ def reshape(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
         text = f"tensor.expand_shape {x} {split} output_shape {b.sizes(wide.shape)} : {x.type} into"
         x = b.tensor(text, wide)
     return b.retype(x, out)
+
+
+def align(b: Builder, x: Value, shape: Shape) -> Value:
+    """Gives `x` the rank of `shape`, to which it broadcasts, and sizes that are those or 1."""
+    x = reshape(b, x, (1,) * (len(shape) - x.rank) + x.shape)
+    sizes = [
+        1 if is_broadcast(own, size) else size for own, size in zip(x.shape, shape, strict=True)
+    ]
+    return b.retype(x, x.type.with_shape(sizes))
 
 
 def slice_axis(b: Builder, x: Value, axis: int, start: Size, size: Size, step: Size = 1) -> Value:

@@ -1,16 +1,16 @@
 """Batch, layer, RMS and group normalization, and softmax."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from .. import dnn
-from ..ir import Builder, TensorType, Value, literal, typed
+from ..ir import Builder, Size, TensorType, Value, literal, typed
 from ..linalg import convert, fill, pointwise
 from ..registry import aten, translates
 from ..scalar import Scalar, compute_type
+from ..symbolic import count_elements
 from .movement import reshape
 from .reduction import average, moments
 
@@ -45,7 +45,7 @@ def _normalize(
     b: Builder,
     x: Value,
     axes: Sequence[int],
-    parameter_shape: Sequence[int],
+    parameter_shape: Sequence[Size],
     scale: Value | None,
     shift: Value | None,
     epsilon: float,
@@ -73,7 +73,7 @@ def _normalize_rows(
     b: Builder,
     out: TensorType,
     x: Value,
-    shape: list[int],
+    shape: list[Size],
     scale: Value | None,
     shift: Value | None,
     epsilon: float,
@@ -82,7 +82,7 @@ def _normalize_rows(
     """Layer or RMS norm over the last axes of `x`, which have `shape`."""
     if x.dtype not in dnn.FLOAT_TYPES or x.rank > dnn.MAX_RANK:
         return _normalize(b, x, range(-len(shape), 0), shape, scale, shift, epsilon, rms)
-    width = math.prod(shape)
+    width = count_elements(shape)
     rows = reshape(b, x, (*x.shape[: -len(shape)], width))
     clauses = [
         f"{name}({typed(convert(b, reshape(b, vector, [width]), torch.float32))})"
@@ -111,7 +111,7 @@ def rms_norm(
     b: Builder,
     out: TensorType,
     x: Value,
-    shape: list[int],
+    shape: list[Size],
     scale: Value | None,
     epsilon: float | None,
 ) -> Value:
@@ -127,9 +127,9 @@ def group_norm(
     x: Value,
     scale: Value | None,
     shift: Value | None,
-    batch: int,
-    channels: int,
-    pixels: int,
+    batch: Size,
+    channels: Size,
+    pixels: Size,
     groups: int,
     epsilon: float,
 ) -> list[Value | None]:
@@ -150,7 +150,7 @@ def batch_norm_without_running_statistics(
     epsilon: float,
 ) -> list[Value | None]:
     """PyTorch also spells instance norm this way."""
-    flat = reshape(b, x, (*x.shape[:2], math.prod(x.shape[2:])))
+    flat = reshape(b, x, (*x.shape[:2], count_elements(x.shape[2:])))
     result = _normalize(b, flat, [0, 2], (x.shape[1], 1), scale, shift, epsilon)
     return [reshape(b, result, x.shape), None, None]
 

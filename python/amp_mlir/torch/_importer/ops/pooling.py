@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from .. import dnn
 from ..dnn import Window, per_axis
-from ..ir import Builder, Shape, TensorType, Value
-from ..linalg import convert, pointwise
+from ..ir import Builder, Shape, Size, TensorType, Value
+from ..linalg import convert, fill, generic, pointwise
 from ..registry import aten, translates
+from ..scalar import Scalar, compute_type, loop_index
+from ..symbolic import is_static
 from .movement import concatenate, pad, reshape, slice_axis
 from .reduction import average, extreme
 
@@ -18,7 +20,9 @@ def _batched(b: Builder, x: Value, axes: int) -> Value:
     return x if x.rank == axes + 2 else reshape(b, x, (1, *x.shape))
 
 
-def _windows(x: Value, out: TensorType, *parameters: Sequence[int]) -> list[Window]:
+def _windows(
+    x: Value, out: TensorType, ceil_mode: bool, *parameters: Sequence[int]
+) -> list[Window]:
     """The windows that give `out`. Ceil mode shows as more padding at the end."""
     axes = x.rank - 2
     windows = []
@@ -26,7 +30,10 @@ def _windows(x: Value, out: TensorType, *parameters: Sequence[int]) -> list[Wind
         x.shape[2:], out.shape[-axes:], *(per_axis(each, axes) for each in parameters), strict=True
     ):
         window = Window(size, stride, dilation, padding)
-        overhang = (positions - 1) * stride + window.span - padding - length
+        if is_static(length):
+            overhang = int((positions - 1) * stride + window.span - padding - length)
+        else:  # As far as rounding up goes, but a window must start before the padding.
+            overhang = min(padding + stride, window.span) - 1 if ceil_mode else 0
         windows.append(dataclasses.replace(window, pad_end=max(padding, overhang)))
     return windows
 
@@ -43,7 +50,7 @@ def _max_pool(
     ceil_mode: bool,
 ) -> list[Value | None]:
     x = _batched(b, x, axes)
-    windows = _windows(x, out[0], size, stride or size, dilation, padding)
+    windows = _windows(x, out[0], ceil_mode, size, stride or size, dilation, padding)
     return [reshape(b, dnn.pool(b, "max", x, windows), out[0].shape), None]
 
 
@@ -60,7 +67,7 @@ def _average_pool(
     divisor: int | None,
 ) -> Value:
     x = _batched(b, x, axes)
-    windows = _windows(x, out, size, stride or size, [1], padding)
+    windows = _windows(x, out, ceil_mode, size, stride or size, [1], padding)
     overhangs = any(window.pad_end > window.pad_begin for window in windows)
     if divisor or (count_padding and not overhangs):
         pooled = dnn.pool(b, "average", x, windows)
@@ -69,7 +76,10 @@ def _average_pool(
             # The padding counts and the overhang does not, so the padding becomes data.
             pads = [0, 0, *per_axis(padding, axes)]
             x = pad(b, x, pads, pads, 0)
-            windows = _windows(x, out, size, stride or size, [1], [0])
+            windows = [
+                dataclasses.replace(each, pad_begin=0, pad_end=each.pad_end - each.pad_begin)
+                for each in windows
+            ]
         pooled = dnn.pool(b, "average_exclude_padding", x, windows)
     if divisor:
         scale = math.prod(window.size for window in windows) / divisor
@@ -88,9 +98,48 @@ def _sliding_window(ranges: Sequence[range]) -> Window | None:
     return Window(size, stride) if regular and stride > 0 else None
 
 
+def _pool_axis(kind: str, b: Builder, x: Value, axis: int, count: Size) -> Value:
+    """Each of `count` windows goes over the whole axis, and skips what is outside it."""
+    length, dtype = x.shape[axis], compute_type(x.dtype)
+    out = TensorType((*x.shape[:axis], count, *x.shape[axis + 1 :]), dtype)
+    neutral = -math.inf if kind == "max" else 0
+
+    def bounds() -> tuple[Scalar, Scalar]:
+        start = loop_index(b, axis) * length
+        end = start + (length + count - 1)
+        return start.apply("arith.divsi", count), end.apply("arith.divsi", count)
+
+    def step(element: Scalar, total: Scalar) -> list[Scalar]:
+        (start, end), position = bounds(), loop_index(b, x.rank)
+        inside = position.compare(">=", start) & position.compare("<", end)
+        element = inside.select(element.to(dtype), neutral)
+        return [total.maximum(element) if kind == "max" else total + element]
+
+    def divide(total: Scalar) -> Scalar:
+        start, end = bounds()
+        return total / (end - start)
+
+    reads = [x.rank if loop == axis else loop for loop in range(x.rank)]
+    outputs = [(fill(b, out, neutral), range(x.rank))]
+    [total] = generic(b, x.rank + 1, [(x, reads)], outputs, step, reduced=[x.rank])
+    return total if kind == "max" else pointwise(b, out, [total], divide)
+
+
+def _pool_dynamically(kind: str, b: Builder, x: Value, sizes: Shape) -> Value:
+    """Adaptive pooling whose windows are known only at run time."""
+    if whole := [axis for axis, count in enumerate(sizes, 2) if count == 1]:
+        x = extreme(b, x, whole, largest=True) if kind == "max" else average(b, x, whole, x.dtype)
+    for axis, count in enumerate(sizes, 2):
+        if count != x.shape[axis]:
+            x = _pool_axis(kind, b, x, axis, count)
+    return x
+
+
 def _adaptive_pool(kind: str, b: Builder, out: TensorType, x: Value, sizes: Shape) -> Value:
     x = _batched(b, x, len(sizes))
-    ranges = list(map(_adaptive_ranges, x.shape[2:], sizes))
+    if not is_static(*x.shape[2:], *sizes):
+        return reshape(b, convert(b, _pool_dynamically(kind, b, x, sizes), out.dtype), out.shape)
+    ranges = list(map(_adaptive_ranges, map(int, x.shape[2:]), map(int, sizes)))
     windows = [window for window in map(_sliding_window, ranges) if window]
     if len(windows) == len(sizes):
         return reshape(b, dnn.pool(b, kind, x, windows), out.shape)
