@@ -15,7 +15,20 @@ set_target_properties(AmpPython PROPERTIES
 
 # Links, so that an edit to the Python source needs no build.
 file(MAKE_DIRECTORY ${package})
-foreach(entry __init__.py _arrays.py _model.py _native.pyi py.typed torch)
+# A folder changes when a file is added. The glob's own CONFIGURE_DEPENDS would
+# make the build look stale for ever.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS amp_mlir)
+file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/amp_mlir
+  amp_mlir/*.py amp_mlir/*.pyi amp_mlir/py.typed)
+foreach(entry ${entries} torch)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/amp_mlir/${entry}
     ${package}/${entry} SYMBOLIC)
 endforeach()
+
+# What pip would install from pyproject.toml, so that torch.compile finds the
+# backend wherever the package is importable.
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/amp_mlir.dist-info)
+file(CONFIGURE OUTPUT ${metadata}/METADATA CONTENT
+  "Metadata-Version: 2.1\nName: amp-mlir\nVersion: ${PROJECT_VERSION}\n")
+file(CONFIGURE OUTPUT ${metadata}/entry_points.txt CONTENT
+  "[torch_dynamo_backends]\namp = amp_mlir.torch:backend\n")

@@ -1,0 +1,65 @@
+"""The backend of `torch.compile`.
+
+`tracing` makes Dynamo's graph functional, `partition` splits it around what cannot be
+translated, and `compiler` hands each segment to the importer and the compiler.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from torch.fx import GraphModule
+
+from .compiler import GraphCompiler
+from .naming import ModuleNames
+from .options import parse_options
+from .report import Report
+from .tracing import NeedsGradients, trace
+
+
+class Backend:
+    """What `torch.compile(model, backend="amp")` calls with each graph of the model."""
+
+    __name__ = "amp"
+
+    def __init__(self) -> None:
+        # The graphs of one `torch.compile` share a report, and are known by their options.
+        self._reports: dict[Path, tuple[object, Report]] = {}
+
+    def __call__(
+        self,
+        module: GraphModule,
+        inputs: Sequence[Any],
+        *,
+        mode: str | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Callable[..., Any]:
+        settings = parse_options(mode, options)
+        report = self._find_report(settings.report, options) if settings.report else None
+        names = ModuleNames()
+        names.apply(module.graph)
+        if settings.policy or report:
+            names.guard()
+
+        compiler = GraphCompiler(settings, report, names.in_model)
+        try:
+            function = trace(module, inputs, compiler)
+        except NeedsGradients:
+            advice = "for inference, call the model under torch.no_grad()"
+            compiler.leave_to_pytorch("a graph that needs gradients", advice)
+            function = module.forward
+        if report:
+            report.write()
+        return function
+
+    def reset(self) -> None:
+        """Called by `torch.compiler.reset`."""
+        self._reports.clear()
+
+    def _find_report(self, path: Path, options: object) -> Report:
+        if path not in self._reports or self._reports[path][0] is not options:
+            self._reports[path] = options, Report(path)
+        return self._reports[path][1]
+
+
+backend = Backend()
