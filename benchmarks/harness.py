@@ -16,19 +16,10 @@ import torch
 # Idle OpenMP threads spin for 200 ms, and would take cores from the next contestant.
 _PAUSE_SECONDS = 0.3
 _WARM_SECONDS = 0.1
-_MIN_CALLS = 3
+_MIN_CALLS = 2
 
 # The relative error beyond which a result is wrong, not just rounded.
 _TOLERANCES = {"f32": 1e-3, "f16": 2e-2, "bf16": 1e-1}
-
-
-@dataclass(frozen=True)
-class Workload:
-    """A model that returns one tensor, and its arguments."""
-
-    name: str
-    model: torch.nn.Module
-    inputs: tuple[torch.Tensor, ...]
 
 
 @dataclass
@@ -45,14 +36,17 @@ class Contestant:
     seconds: list[float] = field(default_factory=list)
 
 
+class UnavailableError(Exception):
+    """A peer cannot take part. The message says why."""
+
+
 class WrongResultError(Exception):
     """A contestant's time would mean nothing."""
 
 
-def check(workload: Workload, contestants: Sequence[Contestant]) -> None:
+def check(contestants: Sequence[Contestant], reference: torch.Tensor) -> None:
     """Measures each contestant's error against PyTorch in f32."""
-    with torch.inference_mode():
-        expected = workload.model(*workload.inputs).double().numpy()
+    expected = reference.double().numpy()
     for contestant in contestants:
         result = contestant.run()
         actual = result.double().numpy() if isinstance(result, torch.Tensor) else result
@@ -60,10 +54,7 @@ def check(workload: Workload, contestants: Sequence[Contestant]) -> None:
             raise WrongResultError(f"{contestant.name} gives a result of shape {actual.shape}")
         contestant.error = float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
         if not contestant.error <= _TOLERANCES[contestant.type]:
-            raise WrongResultError(
-                f"{contestant.name} has a relative error of {contestant.error:.2g} "
-                f"on {workload.name}"
-            )
+            raise WrongResultError(f"{contestant.name} is off by {contestant.error:.2g}")
 
 
 def race(contestants: Sequence[Contestant], rounds: int, turn_seconds: float) -> None:
@@ -77,12 +68,17 @@ def race(contestants: Sequence[Contestant], rounds: int, turn_seconds: float) ->
             contestant.seconds.append(statistics.median(times))
 
 
-def report(workload: Workload, contestants: Sequence[Contestant]) -> str:
+def speeds(ours: Contestant, peer: Contestant) -> list[float]:
+    """The peer's time over ours, in each round."""
+    return [theirs / own for theirs, own in zip(peer.seconds, ours.seconds, strict=True)]
+
+
+def report(title: str, contestants: Sequence[Contestant]) -> str:
     """A table, with the speed of the first contestant over that of each other."""
     ours = contestants[0]
-    rows = [(workload.name, "type", "ms", f"{ours.name} speed", "range", "error", "compile s")]
+    rows = [(title, "type", "ms", f"{ours.name} speed", "range", "error", "compile s")]
     for each in contestants:
-        ratios = [theirs / own for theirs, own in zip(each.seconds, ours.seconds, strict=True)]
+        ratios = speeds(ours, each)
         rows.append(
             (
                 f"  {each.name}",

@@ -1,5 +1,6 @@
 """What a benchmark says of the machine that it runs on."""
 
+import importlib.metadata
 import platform
 import re
 from pathlib import Path
@@ -13,3 +14,9 @@ def cpu_name() -> str:
         return platform.processor() or platform.machine()
     # Virtual machines often give a name that hides the generation.
     return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
+
+
+def versions() -> str:
+    installed = {each.name: each.version for each in importlib.metadata.distributions()}
+    names = ("torch", "transformers", "openvino", "onnxruntime")
+    return ", ".join(f"{name} {installed[name]}" for name in names if name in installed)

@@ -44,7 +44,7 @@ def load_pretrained(folder: Path | None = None) -> Classifier:
     """The model in `folder`, or else the one on Hugging Face."""
     transformers.logging.disable_progress_bar()
     model, report = transformers.ResNetForImageClassification.from_pretrained(
-        folder or _download(), local_files_only=True, output_loading_info=True
+        folder or _download(REPOSITORY), local_files_only=True, output_loading_info=True
     )
     if report["missing_keys"]:
         raise ValueError(f"it lacks weights of a ResNet, such as {min(report['missing_keys'])}")
@@ -58,14 +58,31 @@ def load_seeded() -> Classifier:
         model = transformers.ResNetForImageClassification(
             transformers.ResNetConfig(num_labels=1000)
         )
-        # A new batch norm is the identity, which would leave nothing to fold.
+    randomize(model)
+    return Classifier(model)
+
+
+def randomize(model: torch.nn.Module) -> None:
+    """Seeds a CNN so that its signal survives, and its batch norms are not the identity."""
+    with torch.random.fork_rng(), torch.no_grad():
+        torch.manual_seed(1)
         for module in model.modules():
-            if isinstance(module, torch.nn.BatchNorm2d):
+            if isinstance(module, torch.nn.Conv2d):
+                torch.nn.init.kaiming_normal_(module.weight)
+            elif isinstance(module, torch.nn.BatchNorm2d):
                 module.weight.uniform_(0.5, 1.0)
                 for offset in (module.bias, module.get_buffer("running_mean")):
                     offset.normal_(0, 0.1)
                 module.get_buffer("running_var").uniform_(0.5, 1.5)
-    return Classifier(model)
+
+
+def is_available(repository: str) -> bool:
+    """Whether a model's weights are in the cache or can be fetched."""
+    try:
+        _download(repository)
+    except DownloadError:
+        return False
+    return True
 
 
 def load_photograph(path: Path | None = None) -> torch.Tensor:
@@ -80,15 +97,15 @@ def load_photograph(path: Path | None = None) -> torch.Tensor:
     return torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous()
 
 
-def _download() -> str:
-    paths = [huggingface_hub.try_to_load_from_cache(REPOSITORY, name) for name in _FILES]
+def _download(repository: str) -> str:
+    paths = [huggingface_hub.try_to_load_from_cache(repository, name) for name in _FILES]
     if not all(isinstance(path, str) for path in paths):
         try:
             # A download retries for a long time, so first see whether the hub answers.
-            url = huggingface_hub.hf_hub_url(REPOSITORY, _FILES[0])
+            url = huggingface_hub.hf_hub_url(repository, _FILES[0])
             huggingface_hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS)
-            paths = [huggingface_hub.hf_hub_download(REPOSITORY, name) for name in _FILES]
+            paths = [huggingface_hub.hf_hub_download(repository, name) for name in _FILES]
         except Exception as error:  # Each layer of the client has its own exceptions.
             cause = str(error).partition("\n")[0] or type(error).__name__
-            raise DownloadError(f"cannot download {REPOSITORY} ({cause})") from error
+            raise DownloadError(f"cannot download {repository} ({cause})") from error
     return str(os.path.dirname(paths[0]))

@@ -1,0 +1,226 @@
+"""Runs PyTorch's OpInfo samples through the importer and the compiler, and counts the outcomes."""
+
+import argparse
+import collections
+import fnmatch
+import logging
+import multiprocessing
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+
+# Workers are forked, which a running OpenMP team does not survive.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import torch
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+
+import amp_mlir
+import amp_mlir.torch
+from amp_mlir.torch._importer.registry import DECOMPOSITIONS, TRANSLATIONS
+
+# From the best to the worst. An op gets the worst outcome of its samples.
+OUTCOMES = {
+    "passed": "every sample gives PyTorch's result",
+    "untraced": "PyTorch cannot trace a sample, or run it on this machine",
+    "refused": "the importer names something that it does not translate",
+    "failed": "the importer or the compiler fails, crashes or hangs",
+    "wrong": "a result differs from PyTorch's",
+}
+UNINITIALIZED = "*empty*"
+TOLERANCES: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-4}
+TIMEOUT_SECONDS = 120
+
+
+class Outcome(NamedTuple):
+    kind: str
+    detail: str = ""
+
+
+class Batch(torch.nn.Module):
+    """Applies an op to several samples, so that they are compiled together."""
+
+    def __init__(self, op: Callable[..., Any], samples: Sequence[Any]) -> None:
+        super().__init__()
+        self.op = op
+        self.leaves, self.structure = tree_flatten([(s.input, s.args, s.kwargs) for s in samples])
+
+    def arguments(self) -> tuple[torch.Tensor, ...]:
+        return tuple(leaf.detach().clone() for leaf in self.leaves if torch.is_tensor(leaf))
+
+    def forward(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
+        remaining = iter(tensors)
+        leaves = [next(remaining) if torch.is_tensor(leaf) else leaf for leaf in self.leaves]
+        samples = tree_unflatten(leaves, self.structure)
+        results = [self.op(first, *args, **kwargs) for first, args, kwargs in samples]
+        return [torch.as_tensor(each) for each in tree_leaves(results) if each is not None]
+
+
+def summarize(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def run_batch(info: Any, samples: Sequence[Any], path: Path) -> Outcome:
+    batch = Batch(info.op, samples)
+    try:
+        expected = batch(*batch.arguments())
+        amp_mlir.torch.export(batch, batch.arguments(), path)
+    except amp_mlir.torch.ExportError as error:
+        return Outcome("refused", str(error))
+    except Exception as error:
+        return Outcome("failed" if raised_by_importer(error) else "untraced", summarize(error))
+    try:
+        results = tree_leaves(amp_mlir.compile(path, type="f32")(*batch.arguments()))
+    except Exception as error:
+        return Outcome("failed", summarize(error))
+    try:
+        for result, wanted in zip(results, expected, strict=True):
+            compare(torch.from_numpy(result), wanted, fnmatch.fnmatch(info.name, UNINITIALIZED))
+    except (AssertionError, ValueError) as error:
+        return Outcome("wrong", summarize(error))
+    return Outcome("passed")
+
+
+def raised_by_importer(error: Exception) -> bool:
+    """Whether `error` comes from a translation or a decomposition of ours."""
+    trace = error.__traceback__
+    while trace and "._importer.ops." not in trace.tb_frame.f_globals.get("__name__", ""):
+        trace = trace.tb_next
+    return trace is not None
+
+
+def compare(actual: torch.Tensor, wanted: torch.Tensor, type_only: bool) -> None:
+    if wanted.dtype == torch.bfloat16:
+        actual = actual.bfloat16()  # NumPy holds it as float32.
+    if type_only:
+        actual, wanted = torch.zeros_like(actual), torch.zeros_like(wanted)
+    tolerances = TOLERANCES if wanted.dtype in (torch.float32, torch.float64) else {}
+    torch.testing.assert_close(actual, wanted, equal_nan=True, **tolerances)
+
+
+def run_op(info: Any, count: int, path: Path) -> Outcome:
+    try:
+        samples = list(info.sample_inputs("cpu", torch.float32))
+    except Exception as error:
+        return Outcome("untraced", summarize(error))
+    if not samples:
+        return Outcome("untraced", "it has no samples")
+    if len(samples) > count:
+        samples = [samples[(2 * i + 1) * len(samples) // (2 * count)] for i in range(count)]
+    outcome = run_batch(info, samples, path)
+    if outcome.kind in ("refused", "untraced") and "op is not supported" not in outcome.detail:
+        # The cause may be one sample's, and must not hide a fault in another.
+        singles = [run_batch(info, [sample], path) for sample in samples]
+        return max(singles, key=lambda single: list(OUTCOMES).index(single.kind))
+    return outcome
+
+
+def serve(connection: Connection, count: int, folder: str) -> None:
+    while True:
+        info = op_db[connection.recv()]
+        connection.send(run_op(info, count, Path(folder, f"{os.getpid()}.mlir")))
+
+
+class Worker:
+    """A process that runs one op at a time, so that a crash or a hang costs only that op."""
+
+    def __init__(self, count: int, folder: str) -> None:
+        context = multiprocessing.get_context("fork")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, count, folder), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def start(self, index: int) -> None:
+        self.index, self.deadline = index, monotonic() + TIMEOUT_SECONDS
+        self.connection.send(index)
+
+    def poll(self) -> Outcome | None:
+        try:
+            if self.connection.poll():
+                return Outcome(*self.connection.recv())
+            if monotonic() < self.deadline:
+                return None
+            detail = "it hangs"
+        except EOFError:
+            detail = "it crashes"
+        self.stop()
+        return Outcome("failed", detail)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+
+def run_all(indices: list[int], count: int, jobs: int) -> Iterator[tuple[str, Outcome]]:
+    waiting = collections.deque(indices)
+    idle: list[Worker] = []
+    busy: list[Worker] = []
+    with tempfile.TemporaryDirectory() as folder:
+        while waiting or busy:
+            while waiting and len(busy) < jobs:
+                busy.append(idle.pop() if idle else Worker(count, folder))
+                busy[-1].start(waiting.popleft())
+            wait([worker.connection for worker in busy], timeout=1)
+            for worker in list(busy):
+                if outcome := worker.poll():
+                    busy.remove(worker)
+                    idle += [worker] if worker.process.is_alive() else []
+                    yield op_db[worker.index].full_name, outcome
+        for worker in idle:
+            worker.stop()
+
+
+def report_core_ops() -> None:
+    names = [name for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::")]
+    parts = (name.removeprefix("aten::").partition(".") for name in names)
+    ops = [getattr(getattr(torch.ops.aten, op), overload or "default") for op, _, overload in parts]
+    core = [op for op in ops if torch.Tag.core in op.tags]
+    known = {*TRANSLATIONS, *DECOMPOSITIONS, *torch.export.default_decompositions().keys()}
+    missing = sorted(str(op) for op in core if op not in known)
+    print(f"\n{len(core) - len(missing)} of {len(core)} Core ATen ops are imported. These are not:")
+    print(", ".join(missing))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench opinfo", description=__doc__)
+    parser.add_argument("ops", nargs="*", default=["*"], help="names or patterns, as in 'linalg.*'")
+    parser.add_argument("--samples", type=int, default=4, help="of each op, evenly spaced")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="worker processes")
+    options = parser.parse_args()
+    if min(options.samples, options.jobs) < 1:
+        parser.error("--samples and --jobs must be at least 1")
+    indices = [
+        index
+        for index, info in enumerate(op_db)
+        if torch.float32 in info.supported_dtypes("cpu")
+        and any(fnmatch.fnmatch(info.full_name, pattern) for pattern in options.ops)
+    ]
+    if not indices:
+        parser.error("no op with float32 samples has such a name")
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+
+    counts: collections.Counter[str] = collections.Counter()
+    for name, outcome in run_all(indices, options.samples, options.jobs):
+        counts[outcome.kind] += 1
+        if outcome.kind != "passed":
+            print(f"{outcome.kind} {name}: {outcome.detail}", flush=True)
+    print(
+        f"\n{len(indices)} ops of PyTorch {torch.__version__}, up to {options.samples} samples each"
+    )
+    for kind, meaning in OUTCOMES.items():
+        print(f"{counts[kind]:5} {kind:9}{meaning}")
+    report_core_ops()
+    return int(counts["failed"] + counts["wrong"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
