@@ -31,6 +31,7 @@ public:
   void holdOverflowingProducts();
   void holdExactReads();
   void holdParameters();
+  void holdWeakGuards();
 
   std::vector<Reason> takeReasons() { return std::move(reasons); }
 
@@ -249,30 +250,38 @@ void SafetyAnalysis::holdLoopAccumulators() {
 /// From a contraction to a norm, softmax, scale or residual sum, which are
 /// there because its results are large.
 void SafetyAnalysis::holdOverflowingProducts() {
-  auto isLinear = [](OpKind kind) {
-    return isMovement(kind) || kind == OpKind::Add;
+  // A maximum leaves large values large. Sums do not look
+  // through one, or little of a residual network could be narrow.
+  constexpr Facts kLinear = 1, kRectified = 2, kEither = kLinear | kRectified;
+  auto getPassed = [](OpKind kind) -> Facts {
+    if (isMovement(kind) || kind == OpKind::Add)
+      return kEither;
+    return kind == OpKind::Maximum ? kRectified : 0;
   };
   std::vector<Facts> products =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
         OpKind kind = flow.getKind(node);
-        return kind == OpKind::Contraction ||
-               (isLinear(kind) && flow.joinInputs(node, facts));
+        if (kind == OpKind::Contraction)
+          return kEither;
+        return getPassed(kind) & flow.joinInputs(node, facts);
       });
   auto isResidualSum = [&](NodeId node) {
-    return flow.getKind(node) == OpKind::Add && products[node] &&
+    return flow.getKind(node) == OpKind::Add && products[node] & kLinear &&
            llvm::count_if(flow.getInputs(node),
                           [&](NodeId input) { return activations[input]; }) > 1;
   };
   std::vector<Facts> needed = flow.propagateBackward(
       std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
         OpKind kind = flow.getKind(node);
-        return (facts && isLinear(kind)) || isResidualSum(node) ||
-               llvm::is_contained({OpKind::Normalization, OpKind::Multiply,
-                                   OpKind::Power, OpKind::Exp, OpKind::Sum},
-                                  kind);
+        if (llvm::is_contained({OpKind::Normalization, OpKind::Multiply,
+                                OpKind::Power, OpKind::Exp},
+                               kind))
+          return kEither;
+        return (facts & getPassed(kind)) |
+               (kind == OpKind::Sum || isResidualSum(node) ? kLinear : 0);
       });
   hold(Reason::MayOverflow,
-       [&](NodeId node) { return products[node] && needed[node]; });
+       [&](NodeId node) { return products[node] & needed[node]; });
 
   // The sum is as large as its terms, even if the same op goes on to a relu.
   for (NodeId node :
@@ -340,6 +349,16 @@ void SafetyAnalysis::holdParameters() {
   }
 }
 
+/// Guards that fit, but whose reciprocals do not. The usual epsilon of a norm
+/// is one, so this goes last and leaves other reasons as they are.
+void SafetyAnalysis::holdWeakGuards() {
+  llvm::BitVector weak = values.findWeakGuards();
+  for (auto [id, port] : llvm::enumerate(graph.ports))
+    if ((port.role == PortRole::Definition || port.role == PortRole::Read) &&
+        weak.test(port.node) && reasons[id] == Reason::None)
+      holdPort(id, Reason::OutOfRange);
+}
+
 std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
                                                const Policy &policy,
                                                ArrayRef<OpSummary> summaries) {
@@ -353,5 +372,6 @@ std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
     analysis.holdOverflowingProducts();
   analysis.holdExactReads();
   analysis.holdParameters();
+  analysis.holdWeakGuards();
   return analysis.takeReasons();
 }

@@ -27,6 +27,9 @@ enum RangeFact : Facts {
   /// Infinite. That fits, but does not bound what it is compared with.
   kPlusInfinity = 1 << 7,
   kMinusInfinity = 1 << 8,
+  /// The reciprocal of a constant, as a factor that is too large or too small.
+  kHugeFactor = 1 << 9,
+  kTinyFactor = 1 << 10,
 };
 
 /// Each includes the one before, so that a union is the least precise.
@@ -41,7 +44,8 @@ enum IntegerFact : Facts {
 
 constexpr Facts kHuge = kTooHigh | kTooLow;
 constexpr Facts kSmall = kTiny | kGuarded;
-constexpr Facts kInverse = kInverseOfHuge | kInverseOfSmall;
+constexpr Facts kInverse =
+    kInverseOfHuge | kInverseOfSmall | kHugeFactor | kTinyFactor;
 constexpr Facts kInfinite = kPlusInfinity | kMinusInfinity;
 
 /// Above this, every f32 is an integer, and says nothing by being one.
@@ -65,7 +69,7 @@ ValueAnalysis::inspect(Attribute constant, const llvm::fltSemantics &narrow) {
 
   Findings found;
   found.isWhole = true;
-  double lowest = 0, highest = 0;
+  double lowest = 0, highest = 0, smallest = INFINITY;
   for (int64_t index : llvm::seq(data->getNumStored())) {
     double value = (*data)[index];
     if (std::isinf(value)) {
@@ -73,6 +77,8 @@ ValueAnalysis::inspect(Attribute constant, const llvm::fltSemantics &narrow) {
     } else {
       lowest = std::min(lowest, value);
       highest = std::max(highest, value);
+      if (value != 0)
+        smallest = std::min(smallest, std::abs(value));
     }
     found.isWhole = found.isWhole && std::abs(value) <= kLargestCount &&
                     value == std::trunc(value);
@@ -89,6 +95,10 @@ ValueAnalysis::inspect(Attribute constant, const llvm::fltSemantics &narrow) {
   double largest = std::max(highest, -lowest);
   if (largest != 0 && roundTo(largest, narrow).isZero())
     found.range |= kTiny;
+  if (roundTo(1 / smallest, narrow).isInfinity())
+    found.inverse = kHugeFactor;
+  else if (largest != 0 && roundTo(1 / smallest, narrow).isZero())
+    found.inverse = kTinyFactor;
   return found;
 }
 
@@ -130,7 +140,9 @@ static Facts getRangeOfProduct(const FlowGraph &flow, NodeId node,
                    [&](NodeId input) { return flow.isSplat(input); }))
     return spreadHuge(joined) | (joined & (kSmall | kInverse));
   return (joined & kInverseOfHuge ? 0 : spreadHuge(joined)) |
-         (joined & kInverseOfSmall ? 0 : joined & kTiny);
+         (joined & kInverseOfSmall ? 0 : joined & kTiny) |
+         (joined & kHugeFactor && !(joined & kTiny) ? kHuge : 0) |
+         (joined & kTinyFactor && !(joined & kHuge) ? kTiny : 0);
 }
 
 llvm::BitVector ValueAnalysis::findOutOfRange() const {
@@ -140,7 +152,7 @@ llvm::BitVector ValueAnalysis::findOutOfRange() const {
         if (kind == OpKind::Constant)
           return getFindings(node).range;
         Facts joined = flow.joinInputs(node, facts);
-        if (!joined)
+        if (!joined && kind != OpKind::Reciprocal)
           return 0;
 
         ArrayRef<NodeId> inputs = flow.getInputs(node);
@@ -159,7 +171,10 @@ llvm::BitVector ValueAnalysis::findOutOfRange() const {
           return getRangeOfProduct(flow, node, joined);
         case OpKind::Reciprocal:
           return (spreadHuge(joined) ? kInverseOfHuge : 0) |
-                 (joined & kSmall ? kInverseOfSmall : 0);
+                 (joined & kSmall ? kInverseOfSmall : 0) |
+                 (inputs.empty()
+                      ? 0
+                      : getFindings(flow.getOrigin(inputs[0])).inverse);
         case OpKind::Add:
           return spreadHuge(joined) | keepGuard(joined);
         case OpKind::Contraction:
@@ -179,6 +194,41 @@ llvm::BitVector ValueAnalysis::findOutOfRange() const {
   for (auto [node, range] : llvm::enumerate(ranges))
     outOfRange[node] = range & ~kInfinite;
   return outOfRange;
+}
+
+llvm::BitVector ValueAnalysis::findWeakGuards() const {
+  constexpr Facts kWeak = 1, kInverted = 2;
+  auto keepsGuard = [](OpKind kind) {
+    return isMovement(kind) || kind == OpKind::Add || kind == OpKind::Maximum ||
+           kind == OpKind::Elementwise;
+  };
+  std::vector<Facts> guarded =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        if (kind == OpKind::Constant)
+          return getFindings(node).inverse & kHugeFactor ? kWeak : 0;
+        Facts joined = flow.joinInputs(node, facts);
+        if (kind == OpKind::Reciprocal)
+          return joined & kWeak ? kInverted : 0;
+        // A tensor's reciprocal may be spelled as a splat of 1 over it.
+        if (isMovement(kind) ||
+            (kind == OpKind::Multiply && joined == kInverted &&
+             llvm::any_of(flow.getInputs(node),
+                          [&](NodeId input) { return flow.isSplat(input); })))
+          return joined;
+        return keepsGuard(kind) ? joined & kWeak : 0;
+      });
+  std::vector<Facts> needed = flow.propagateBackward(
+      std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
+        OpKind kind = flow.getKind(node);
+        return kind == OpKind::Reciprocal || kind == OpKind::Log ||
+               (facts && keepsGuard(kind));
+      });
+
+  llvm::BitVector weak(flow.size());
+  for (auto [node, facts] : llvm::enumerate(guarded))
+    weak[node] = facts & kInverted || (facts && needed[node]);
+  return weak;
 }
 
 //===----------------------------------------------------------------------===//
@@ -204,7 +254,9 @@ llvm::BitVector ValueAnalysis::findLargeIntegers() const {
         case OpKind::Multiply:
         case OpKind::Minimum:
         case OpKind::Maximum:
+        case OpKind::Elementwise: // It may be an absolute value.
           return joined;
+        case OpKind::Power:
         case OpKind::Sum:
           return joined | kLargeIntegers;
         case OpKind::Contraction:

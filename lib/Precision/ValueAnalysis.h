@@ -19,6 +19,10 @@ public:
   /// computed from one and not yet bounded again.
   llvm::BitVector findOutOfRange() const;
 
+  /// The nodes from a guard to its reciprocal or log, where the guard fits as a
+  /// whole, but has an element that is too small to divide by.
+  llvm::BitVector findWeakGuards() const;
+
   /// The nodes that hold integers, some perhaps too large to be exact.
   llvm::BitVector findLargeIntegers() const;
 
@@ -29,6 +33,8 @@ private:
   /// What was found in a constant. One without data has no findings.
   struct Findings {
     Facts range = 0;
+    /// What holds for the constant's reciprocal, besides what `range` implies.
+    Facts inverse = 0;
     bool isWhole = false;
     bool hasInexactIntegers = false;
   };

@@ -14,9 +14,12 @@ static bool isConstantValue(Value value) {
   return matchPattern(value, m_Constant());
 }
 
-/// Whether two values are the same, or are both constants.
+/// Whether two values are the same, or are equal constants.
 static bool areAlike(Value left, Value right) {
-  return left == right || (isConstantValue(left) && isConstantValue(right));
+  Attribute first, second;
+  return left == right ||
+         (matchPattern(left, m_Constant(&first)) &&
+          matchPattern(right, m_Constant(&second)) && first == second);
 }
 
 /// `Minimum` or `Maximum` if `select` picks one of the two values it compares.
