@@ -24,15 +24,6 @@ def _read_size(b: Builder, tensor: Value, axis: int) -> Emitted:
     return b.expressions.op(f"tensor.dim {tensor}, {b.index(axis)} : {tensor.type}", "index")
 
 
-def dynamic_sizes(tensors: Sequence[Value]) -> list[tuple[Value, int, Symbolic]]:
-    return [
-        (tensor, axis, size)
-        for tensor in tensors
-        for axis, size in enumerate(tensor.shape)
-        if isinstance(size, Symbolic)
-    ]
-
-
 def bind_symbols(
     b: Builder, tensors: Sequence[Value], numbers: Sequence[tuple[Value, Symbolic]]
 ) -> dict[Any, str]:
@@ -43,7 +34,9 @@ def bind_symbols(
     """
     sources = [
         (size.expression, functools.partial(_read_size, b, x, axis), f"dimension {axis} of", x)
-        for x, axis, size in dynamic_sizes(tensors)
+        for x in tensors
+        for axis, size in enumerate(x.shape)
+        if isinstance(size, Symbolic)
     ]
     sources += [
         (number.expression, functools.partial(read_number, b, x), "the value of", x)

@@ -15,7 +15,7 @@ from torch.fx.node import map_arg
 from torch.utils._python_dispatch import _disable_current_modes
 
 from . import ops  # noqa: F401  (fills the registry)
-from .arguments import bind_symbols, dynamic_sizes
+from .arguments import bind_symbols
 from .errors import ExportError, UnsupportedError
 from .ir import Builder, TensorType, Value
 from .linalg import fill
@@ -205,17 +205,24 @@ def _translate_call(b: Builder, node: Node, values: Mapping[Node, Any]) -> Any:
         return _conform(b, result, out)
     if result is None:
         return out if isinstance(out, int | float | Symbolic) else None
-    for user in node.users:
-        index: Any = user.args[1] if _is_selection(user) else None
-        if index is not None and user.users and result[index] is None:
+    used = {user.args[1] for user in node.users if _is_selection(user) and user.users}
+    if not all(map(_is_selection, node.users)):
+        used = set(range(len(result)))
+    results: list[Value | None] = []
+    for index, (each, type) in enumerate(zip(result, out, strict=False)):
+        if index not in used:
+            results.append(None)
+        elif each is None:
             raise UnsupportedError(f"its result {index} is not supported")
-    return [each and _conform(b, each, type) for each, type in zip(result, out, strict=False)]
+        else:
+            results.append(_conform(b, each() if callable(each) else each, type))
+    return results
 
 
 def _conform(b: Builder, result: Value, out: TensorType) -> Value:
     """Spells the result's sizes as PyTorch does, which is how its users will."""
-    for _, _, size in dynamic_sizes([Value(result.name, out)]):
-        if not b.expressions.can_compute(size.expression):
+    for size in out.shape:
+        if isinstance(size, Symbolic) and not b.expressions.can_compute(size.expression):
             raise UnsupportedError(f"no input gives the size {size} of its result")
     return result if result.type == out else b.retype(result, out)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 import torch
+from torch._guards import detect_fake_mode
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 
@@ -39,6 +40,7 @@ def import_program(program: ExportedProgram) -> Builder:
     walker = Walker(program.graph_module)
     origins = walker.declare_inputs(constants=constants, keep_numbers=True)
     _check_ranges(walker.builder, program, origins)
+    _check_guards(walker.builder, program, origins)
     results = walker.translate_body()
     for spec, result in zip(signature.output_specs, results, strict=True):
         if spec.kind != OutputKind.USER_OUTPUT:
@@ -65,3 +67,22 @@ def _check_ranges(b: Builder, program: ExportedProgram, origins: dict[Any, str])
         if limits.upper.is_Integer:
             message = f"{origins.get(symbol, symbol)} must be at most {limits.upper}"
             b.require(sympy.Le(symbol, limits.upper, evaluate=False), message)
+
+
+def _check_guards(b: Builder, program: ExportedProgram, origins: dict[Any, str]) -> None:
+    """Nor does it hold where a branch on sizes would have gone the other way."""
+    mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
+    if mode is None or mode.shape_env is None:
+        return
+    for condition in dict.fromkeys(mode.shape_env.replace(g.expr) for g in mode.shape_env.guards):
+        symbols = sorted(condition.free_symbols, key=str)
+        if not symbols or not b.expressions.can_compute(condition):
+            continue
+        legend = " and ".join(f"{each} is {origins.get(each, 'derived')}" for each in symbols)
+        message = f"the model was traced for {condition}, where {legend}"
+        if not isinstance(condition, sympy.Ne):
+            b.require(condition, message)
+        elif not {0, 1} & set(condition.args):
+            # That sizes are not 0 or 1, and what follows from that, only chose strides.
+            tiny = [sympy.Lt(each, 2, evaluate=False) for each in symbols]
+            b.require(sympy.Or(condition, *tiny, evaluate=False), message)

@@ -10,8 +10,9 @@ from .ir import UnsupportedError, Value
 
 aten = torch.ops.aten
 
-# An op with several results gives None for each one that it cannot compute.
-Results = Value | Sequence[Value | None] | None
+# An op with several results gives None for each one that it cannot compute, and may give
+# a function for one that is to be emitted only if it is used.
+Results = Value | Sequence[Value | Callable[[], Value] | None] | None
 
 # Takes the builder, the result's type (a list of them if there are several) and the op's
 # arguments, with defaults filled in and tensors as values. Arguments that only describe

@@ -3,12 +3,14 @@
 from typing import Any
 
 import sympy
+import torch
 
-from ..ir import Builder, Number, Value
+from ..arguments import read_number
+from ..ir import Builder, Number, Value, quote
 from ..linalg import convert
 from ..registry import aten, translates
+from ..scalar import extract
 from ..symbolic import Symbolic
-from ..arguments import read_number
 from .movement import reshape
 
 
@@ -28,6 +30,12 @@ def assert_scalar(b: Builder, out: None, condition: Number, message: str) -> Non
         b.require(condition.expression, message)
     elif not condition:
         b.require(sympy.false, message)
+
+
+@translates(aten._assert_async, aten._assert_async.msg)
+def assert_tensor(b: Builder, out: None, x: Value, message: str = "an assertion failed") -> None:
+    holds = extract(b, reshape(b, x, ()), []).to(torch.bool)
+    b.statement(f"cf.assert {holds}, {quote(message)}")
 
 
 @translates(aten._assert_tensor_metadata, aten.sym_constrain_range_for_size)
