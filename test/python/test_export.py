@@ -92,12 +92,10 @@ def test_structures_are_flattened_and_numbers_are_fixed(export):
         (lambda: nn.BatchNorm2d(2), r"batch_norm.* module 'part' \(BatchNorm2d.*model\.eval"),
         (lambda: nn.Dropout(), r"dropout.* module 'part' \(Dropout.*model\.eval"),
         (lambda: nn.Dropout2d(), r"module 'part' \(Dropout2d.*model\.eval"),
-        (lambda: nn.ConvTranspose2d(2, 2, 2), r"convolution.* module 'part' .*transposed"),
-        (lambda: nn.MaxPool2d(2, return_indices=True), r"max_pool2d.* 'part' .*result 1 is not"),
         (lambda: nn.Linear(4, 4, device="meta"), r"'part.weight'.*no data"),
         (lambda: nn.ReLU(inplace=True), r"writes to 'input'"),
     ],
-    ids=["batch-norm", "dropout", "dropout2d", "transposed", "indices", "meta", "mutation"],
+    ids=["batch-norm", "dropout", "dropout2d", "meta", "mutation"],
 )
 def test_refused_modules(export, tmp_path, make, message):
     model = named(part=make())
@@ -110,8 +108,11 @@ def test_refused_modules(export, tmp_path, make, message):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda x: x.sort()[0], r"aten\.sort.* the top module .*\.py:\d+.*not supported"),
-        (lambda x: x.double() @ x.double(), r"aten\.matmul.*not torch\.float64"),
+        (lambda x: x.det(), r"aten\._linalg_det.* the top module .*\.py:\d+.*not supported"),
+        (
+            lambda x: F.conv1d(x.double(), x[None].double()),
+            r"aten\.convolution.*not torch\.float64",
+        ),
         (lambda x: torch.fft.fft(x), r"aten\._fft_r2c"),
         (lambda x: x.nonzero(), r"aten\.nonzero"),
         (lambda x: torch.cond(x.sum() > 0, F.relu, torch.sin, (x,)), r"cond in the top module"),

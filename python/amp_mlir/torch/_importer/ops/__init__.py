@@ -2,14 +2,22 @@
 
 from . import (  # noqa: F401
     attention,
+    composite,
     contraction,
     creation,
+    division,
     elementwise,
     indexing,
     movement,
     normalization,
     numbers,
     pooling,
+    rearrange,
     reduction,
+    scan,
+    scatter,
+    sorting,
+    special,
     training,
+    windows,
 )

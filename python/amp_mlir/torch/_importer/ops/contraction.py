@@ -4,11 +4,12 @@ import itertools
 
 from .. import dnn
 from ..dnn import per_axis
-from ..ir import Builder, Number, TensorType, UnsupportedError, Value, typed
-from ..linalg import broadcast, is_broadcast, pointwise
+from ..ir import Builder, Number, TensorType, Value, typed
+from ..linalg import broadcast, broadcast_indexing, convert, fill, generic, is_broadcast, pointwise
 from ..registry import aten, translates
-from ..scalar import Scalar
+from ..scalar import Scalar, compute_type
 from .movement import align, reshape
+from .transposed import transposed_convolution
 
 
 def _bias_clause(bias: Value | None) -> str:
@@ -30,7 +31,8 @@ def convolution(
     groups: int,
 ) -> Value:
     if transposed:
-        raise UnsupportedError("transposed convolution is not supported")
+        parameters = strides, dilations, padding, output_padding
+        return transposed_convolution(b, out, x, weights, bias, groups, *parameters)
     axes = x.rank - 2
     return dnn.primitive(
         b,
@@ -61,15 +63,37 @@ def product(
     pairs = itertools.zip_longest(x.shape[-3::-1], y.shape[-3::-1], fillvalue=1)
     batch = tuple(right if is_broadcast(left, right) else left for left, right in pairs)[::-1]
     x = broadcast(b, x, batch + x.shape[-2:])
+    out = x.type.with_shape((*x.shape[:-1], y.shape[-2 if transpose_y else -1]))
+    if x.dtype not in dnn.FLOAT_TYPES:
+        return _product_as_loops(b, out, x, y, bias, transpose_y)
     if y.rank > 2:
         y = align(b, y, batch + y.shape[-2:])
     return dnn.primitive(
         b,
         "matmul",
-        x.type.with_shape((*x.shape[:-1], y.shape[-2 if transpose_y else -1])),
+        out,
         [x, y],
         _bias_clause(bias),
         weights_permutation=[*range(y.rank - 2), y.rank - 1, y.rank - 2] if transpose_y else None,
+    )
+
+
+def _product_as_loops(
+    b: Builder, out: TensorType, x: Value, y: Value, bias: Value | None, transpose_y: bool
+) -> Value:
+    """For f64 and integers, which oneDNN does not multiply."""
+    column, inner = out.rank - 1, out.rank
+    batch = broadcast_indexing(y.shape[:-2], out.shape[:-2])
+    inputs = [
+        (x, [*range(column), inner]),
+        (y, [*batch, column, inner] if transpose_y else [*batch, inner, column]),
+    ]
+    outputs = [(fill(b, out.with_dtype(compute_type(out.dtype)), 0), range(out.rank))]
+    [total] = generic(
+        b, out.rank + 1, inputs, outputs, lambda p, q, s: [s + s.like(p) * q], reduced=[inner]
+    )
+    return (
+        pointwise(b, out, [total, bias], Scalar.__add__) if bias else convert(b, total, out.dtype)
     )
 
 

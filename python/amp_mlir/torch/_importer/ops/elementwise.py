@@ -53,7 +53,6 @@ formula(aten.abs)(abs)
 formula(aten.reciprocal)(lambda x: 1 / x)
 formula(aten.maximum)(Scalar.maximum)
 formula(aten.minimum)(Scalar.minimum)
-formula(aten.pow.Tensor_Tensor, aten.pow.Scalar)(lambda x, y: x.math("powf", y))
 formula(aten.sign)(lambda x: x.like(x.compare(">", 0)) - x.compare("<", 0))
 
 
@@ -65,11 +64,24 @@ def _rounding(name: str, x: Scalar) -> Scalar:
     return x.math(name) if x.dtype.is_floating_point else x
 
 
-for _name in ("cos", "erf", "exp", "expm1", "log", "log1p", "log2", "rsqrt", "sin", "sqrt", "tanh"):
+for _name in (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh"),
+    *("atanh", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc"),
+    *("sqrt", "rsqrt"),
+):
     formula(getattr(aten, _name))(functools.partial(_math_function, _name))
 for _name in ("ceil", "floor", "trunc"):
     formula(getattr(aten, _name))(functools.partial(_rounding, _name))
 formula(aten.round)(functools.partial(_rounding, "roundeven"))
+
+
+@formula(aten.pow.Tensor_Tensor, aten.pow.Scalar)
+def raise_to(base: Scalar, exponent: Scalar) -> Scalar:
+    if base.dtype.is_floating_point:
+        return base.math("powf", exponent)
+    # 0 to a negative power is 0, as 2 is, and must not divide.
+    divides = base.compare("==", 0) & exponent.compare("<", 0)
+    return divides.select(base.like(2), base).apply("math.ipowi", exponent)
 
 
 @translates(aten.pow.Tensor_Scalar)
@@ -80,7 +92,7 @@ def power(b: Builder, out: TensorType, x: Value, exponent: Number) -> Value:
             return functools.reduce(operator.mul, [base] * int(exponent))
         if exponent in (0.5, -0.5):
             return base.math("sqrt" if exponent == 0.5 else "rsqrt")
-        return base.math("powf", exponent)
+        return raise_to(base, base.like(exponent))
 
     return pointwise(b, out, [x], body)
 
@@ -176,7 +188,7 @@ for _op, _relation in (
 
 for _name, _body in (("and", operator.and_), ("or", operator.or_), ("xor", operator.xor)):
     _op = getattr(aten, f"bitwise_{_name}")
-    translates(_op.Tensor, _op.Scalar)(functools.partial(_bitwise, _body))
+    translates(_op.Tensor, _op.Scalar, _op.Scalar_Tensor)(functools.partial(_bitwise, _body))
     translates(getattr(aten, f"logical_{_name}"))(functools.partial(_logical, _body))
 translates(aten.bitwise_not)(functools.partial(_bitwise, operator.invert))
 translates(aten.logical_not)(functools.partial(_logical, operator.invert))

@@ -1,18 +1,18 @@
 """Batch, layer, RMS and group normalization, and softmax."""
 
-from collections.abc import Sequence
-from typing import Any
+import operator
+from collections.abc import Callable, Sequence
 
 import torch
 
 from .. import dnn
 from ..ir import Builder, Size, TensorType, Value, literal, typed
 from ..linalg import convert, fill, pointwise
-from ..registry import aten, translates
+from ..registry import Results, aten, translates
 from ..scalar import Scalar, compute_type
 from ..symbolic import count_elements
 from .movement import reshape
-from .reduction import average, moments
+from .reduction import average, extreme, fold, moments
 
 
 @translates(aten._native_batch_norm_legit_no_training)
@@ -26,7 +26,7 @@ def batch_norm(
     variance: Value,
     momentum: float,
     epsilon: float,
-) -> list[Value | None]:
+) -> Results:
     vector = TensorType(mean.shape, torch.float32)
     operands = [scale or fill(b, vector, 1), shift or fill(b, vector, 0), mean, variance]
     wide = [convert(b, operand, torch.float32) for operand in operands]
@@ -38,7 +38,23 @@ def batch_norm(
         f"affine({typed(*wide[:2])}) statistics({typed(*wide[2:])})",
         epsilon=f"{literal(epsilon, torch.float32)} : f32",
     )
-    return [result, None, None]
+    # The batch's own statistics are empty.
+    return [result, *(b.empty(each) if 0 in each.shape else None for each in out[1:])]
+
+
+def _statistics(
+    b: Builder, out: list[TensorType], x: Value, axes: Sequence[int], epsilon: float
+) -> list[Callable[[], Value]]:
+    """A norm's other results: the mean, and the reciprocal of the standard deviation."""
+
+    def mean() -> Value:
+        return reshape(b, convert(b, average(b, x, axes, x.dtype), out[1].dtype), out[1].shape)
+
+    def factor() -> Value:
+        variance = reshape(b, moments(b, x, axes)[2], out[2].shape)
+        return pointwise(b, out[2], [variance], lambda v: (v + epsilon).math("rsqrt"))
+
+    return [mean, factor]
 
 
 def _normalize(
@@ -102,8 +118,17 @@ def _normalize_rows(
 
 
 @translates(aten.native_layer_norm)
-def layer_norm(b: Builder, out: list[TensorType], *arguments: Any) -> list[Value | None]:
-    return [_normalize_rows(b, out[0], *arguments), None, None]
+def layer_norm(
+    b: Builder,
+    out: list[TensorType],
+    x: Value,
+    shape: list[Size],
+    scale: Value | None,
+    shift: Value | None,
+    epsilon: float,
+) -> Results:
+    result = _normalize_rows(b, out[0], x, shape, scale, shift, epsilon)
+    return [result, *_statistics(b, out, x, range(-len(shape), 0), epsilon)]
 
 
 @translates(aten.rms_norm)
@@ -132,10 +157,10 @@ def group_norm(
     pixels: Size,
     groups: int,
     epsilon: float,
-) -> list[Value | None]:
+) -> Results:
     grouped = reshape(b, x, (batch, groups, channels // groups, pixels))
     result = _normalize(b, grouped, [2, 3], (groups, channels // groups, 1), scale, shift, epsilon)
-    return [reshape(b, result, x.shape), None, None]
+    return [reshape(b, result, x.shape), *_statistics(b, out, grouped, [2, 3], epsilon)]
 
 
 @translates(aten._native_batch_norm_legit.no_stats)
@@ -148,17 +173,23 @@ def batch_norm_without_running_statistics(
     training: bool,
     momentum: float,
     epsilon: float,
-) -> list[Value | None]:
+) -> Results:
     """PyTorch also spells instance norm this way."""
     flat = reshape(b, x, (*x.shape[:2], count_elements(x.shape[2:])))
     result = _normalize(b, flat, [0, 2], (x.shape[1], 1), scale, shift, epsilon)
-    return [reshape(b, result, x.shape), None, None]
+    return [reshape(b, result, x.shape), *_statistics(b, out, flat, [0, 2], epsilon)]
 
 
 @translates(aten._softmax)
 def softmax(
     b: Builder, out: TensorType, x: Value, axis: int, widen: bool = False, log: bool = False
 ) -> Value:
+    if x.dtype == torch.float64:
+        shifted = pointwise(b, out, [x, extreme(b, x, axis, largest=True)], operator.sub)
+        total = fold(b, shifted, axis, 0, x.dtype, lambda total, each: total + each.math("exp"))
+        if log:
+            return pointwise(b, out, [shifted, total], lambda each, n: each - n.math("log"))
+        return pointwise(b, out, [shifted, total], lambda each, n: each.math("exp") / n)
     x = reshape(b, x, x.shape or (1,))
     result = dnn.primitive(
         b, "softmax", out.with_shape(x.shape), [x], axis=axis % x.rank, log="unit" if log else None

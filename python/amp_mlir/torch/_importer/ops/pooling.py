@@ -9,11 +9,12 @@ from .. import dnn
 from ..dnn import Window, per_axis
 from ..ir import Builder, Shape, Size, TensorType, Value
 from ..linalg import convert, fill, generic, pointwise
-from ..registry import aten, translates
+from ..registry import Results, aten, translates
 from ..scalar import Scalar, compute_type, loop_index
 from ..symbolic import is_static
 from .movement import concatenate, pad, reshape, slice_axis
 from .reduction import average, extreme
+from .windows import adaptive_span, locate_maxima, sliding_span
 
 
 def _batched(b: Builder, x: Value, axes: int) -> Value:
@@ -48,10 +49,14 @@ def _max_pool(
     padding: list[int],
     dilation: list[int],
     ceil_mode: bool,
-) -> list[Value | None]:
-    x = _batched(b, x, axes)
-    windows = _windows(x, out[0], ceil_mode, size, stride or size, dilation, padding)
-    return [reshape(b, dnn.pool(b, "max", x, windows), out[0].shape), None]
+) -> Results:
+    images = _batched(b, x, axes)
+    windows = _windows(images, out[0], ceil_mode, size, stride or size, dilation, padding)
+    spans = list(map(sliding_span, windows, x.shape[-axes:]))
+    return [
+        reshape(b, dnn.pool(b, "max", images, windows), out[0].shape),
+        lambda: locate_maxima(b, out[1], x, spans, [window.dilation for window in windows]),
+    ]
 
 
 def _average_pool(
@@ -158,10 +163,12 @@ def adaptive_average_pool(b: Builder, out: TensorType, x: Value, sizes: Shape) -
 
 
 @translates(aten.adaptive_max_pool2d, aten.adaptive_max_pool3d)
-def adaptive_max_pool(
-    b: Builder, out: list[TensorType], x: Value, sizes: Shape
-) -> list[Value | None]:
-    return [_adaptive_pool("max", b, out[0], x, sizes), None]
+def adaptive_max_pool(b: Builder, out: list[TensorType], x: Value, sizes: Shape) -> Results:
+    spans = list(map(adaptive_span, sizes, x.shape[-len(sizes) :]))
+    return [
+        _adaptive_pool("max", b, out[0], x, sizes),
+        lambda: locate_maxima(b, out[1], x, spans, [1] * len(sizes)),
+    ]
 
 
 for _axes in (2, 3):

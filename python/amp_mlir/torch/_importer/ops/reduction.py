@@ -24,7 +24,7 @@ def _resolve(x: Value, axes: Axes) -> list[int]:
     return sorted(axis % x.rank for axis in named) if named and x.rank else list(range(x.rank))
 
 
-def _fold(
+def fold(
     b: Builder, x: Value, axes: Axes, start: Number, dtype: torch.dtype, step: Callable[..., Scalar]
 ) -> Value:
     """Reduces in `dtype`, and keeps the axes with size 1."""
@@ -41,7 +41,7 @@ def _finish(b: Builder, x: Value, out: TensorType) -> Value:
     return reshape(b, convert(b, x, out.dtype), out.shape)
 
 
-def _bound(dtype: torch.dtype, lower: bool) -> Number:
+def bound(dtype: torch.dtype, lower: bool) -> Number:
     if dtype.is_floating_point:
         return -math.inf if lower else math.inf
     return torch.iinfo(dtype).min if lower else torch.iinfo(dtype).max
@@ -49,7 +49,7 @@ def _bound(dtype: torch.dtype, lower: bool) -> Number:
 
 def average(b: Builder, x: Value, axes: Axes, dtype: torch.dtype, correction: Number = 0) -> Value:
     """The mean, in the type that `dtype` is computed in, with the axes kept."""
-    total = _fold(b, x, axes, 0, compute_type(dtype), operator.add)
+    total = fold(b, x, axes, 0, compute_type(dtype), operator.add)
     count = _count(x, axes)
     if isinstance(count, int) and isinstance(correction, int | float):
         return pointwise(b, total.type, [total, max(count - correction, 0)], operator.truediv)
@@ -71,25 +71,25 @@ def extreme(b: Builder, x: Value, axes: Axes, largest: bool) -> Value:
     """The maximum or minimum, with the axes kept."""
     dtype = compute_type(x.dtype)
     step = Scalar.maximum if largest else Scalar.minimum
-    return _fold(b, x, axes, _bound(dtype, lower=largest), dtype, step)
+    return fold(b, x, axes, bound(dtype, lower=largest), dtype, step)
 
 
 @translates(aten.sum.dim_IntList)
 def sum_(b: Builder, out: TensorType, x: Value, axes: Axes, keep: bool) -> Value:
     x = x if out.dtype == compute_type(x.dtype) else convert(b, x, out.dtype)
-    return _finish(b, _fold(b, x, axes, 0, compute_type(out.dtype), operator.add), out)
+    return _finish(b, fold(b, x, axes, 0, compute_type(out.dtype), operator.add), out)
 
 
 @translates(aten.prod, aten.prod.dim_int)
 def product(b: Builder, out: TensorType, x: Value, axes: Axes = None, keep: bool = False) -> Value:
-    return _finish(b, _fold(b, x, axes, 1, compute_type(out.dtype), operator.mul), out)
+    return _finish(b, fold(b, x, axes, 1, compute_type(out.dtype), operator.mul), out)
 
 
 @translates(aten.any, aten.any.dim, aten.any.dims)
 def any_(b: Builder, out: TensorType, x: Value, axes: Axes = None, keep: bool = False) -> Value:
     if axes == []:  # Unlike the other reductions, this one then reduces nothing.
         return _finish(b, convert(b, x, torch.bool), out)
-    return _finish(b, _fold(b, x, axes, False, torch.bool, operator.or_), out)
+    return _finish(b, fold(b, x, axes, False, torch.bool, operator.or_), out)
 
 
 @translates(aten.mean, aten.mean.dim)
@@ -131,7 +131,7 @@ def _extreme_index(
             wins |= element.is_nan() & ~best.is_nan()
         return [wins.select(element, best), wins.select(loop_index(b, loop), index)]
 
-    initial = [(_bound(dtype, lower=largest), dtype), (0, torch.int64)]
+    initial = [(bound(dtype, lower=largest), dtype), (0, torch.int64)]
     return reshape(b, reduce(b, x, [loop], initial, step)[1], out.shape)
 
 
