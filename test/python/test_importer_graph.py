@@ -80,3 +80,13 @@ def test_locations_are_module_paths(source, path):
     for node in graph.graph.nodes:
         node.meta["nn_module_stack"] = {"key": (source, torch.nn.ReLU)}
     assert f'loc("{path}")'.encode() in import_graph(graph).text
+
+
+def test_dynamic_floats_and_tensor_literals_need_no_fallback():
+    def function(x, factor):
+        return torch.where(x > 0, torch.tensor(0.5), x * factor + x / (factor / 3))
+
+    options = {"type": "f32", "strict": True}
+    compiled = torch.compile(function, backend="amp", dynamic=True, options=options)
+    for x, factor in (randn(3), 1.5), (randn(5), -0.25):
+        torch.testing.assert_close(compiled(x, factor), function(x, factor))

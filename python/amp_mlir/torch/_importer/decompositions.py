@@ -27,6 +27,7 @@ def _build_table() -> Table:
         for op, function in _decomp.decomposition_table.items()
         if function.__module__ == _decomp.decompositions.__name__
         and isinstance(op, OpOverload)
+        and op is not torch.ops.aten.lift_fresh.default  # Its operand is no fake tensor.
         and not op._schema.is_mutable
         and torch.Tag.nondeterministic_seeded not in op.tags
     }

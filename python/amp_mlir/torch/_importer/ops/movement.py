@@ -124,7 +124,7 @@ def pad(b: Builder, x: Value, low: Sequence[Size], high: Sequence[Size], number:
     return result
 
 
-@translates(aten.alias, aten.clone, aten.detach, aten.lift_fresh_copy)
+@translates(aten.alias, aten.clone, aten.detach, aten.lift_fresh, aten.lift_fresh_copy)
 def identity(b: Builder, out: TensorType, x: Value) -> Value:
     # Values are immutable, so a copy is the value itself.
     return x

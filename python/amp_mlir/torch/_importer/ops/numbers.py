@@ -1,13 +1,14 @@
 """Ops between tensors and Python numbers, and assertions."""
 
+import operator
 from typing import Any
 
 import sympy
 import torch
 
 from ..arguments import read_number
-from ..ir import Builder, Number, Value, quote
-from ..linalg import convert
+from ..ir import Builder, Number, TensorType, Value, quote
+from ..linalg import convert, pointwise
 from ..registry import aten, translates
 from ..scalar import extract
 from ..symbolic import Symbolic
@@ -41,3 +42,16 @@ def assert_tensor(b: Builder, out: None, x: Value, message: str = "an assertion 
 @translates(aten._assert_tensor_metadata, aten.sym_constrain_range_for_size)
 def checked_while_tracing(b: Builder, out: None, *args: Any, **kwargs: Any) -> None:
     return None
+
+
+# `torch.compile` turns arithmetic on dynamic floats into these, after decompositions have run.
+
+
+@translates(torch.ops.prims.convert_element_type)
+def convert_element_type(b: Builder, out: TensorType, x: Value, dtype: torch.dtype) -> Value:
+    return convert(b, x, out.dtype)
+
+
+@translates(aten.true_divide.Tensor)
+def true_divide(b: Builder, out: TensorType, x: Value | Number, y: Value | Number) -> Value:
+    return pointwise(b, out, [x, y], operator.truediv)
