@@ -19,6 +19,10 @@ using namespace mlir::amp;
 /// What separates the levels of a module path, a name stack or a file position.
 constexpr StringLiteral kLevelSeparators = "./:";
 
+/// Marks a module that is one graph of a model, and may list the model's
+/// places.
+constexpr StringLiteral kPartOfAttrName = "amp.part_of";
+
 /// Whether all of `name` matches: `*` is any text, and `\` quotes what follows.
 static bool matchesWholly(StringRef pattern, StringRef name) {
   // Where to go on if the last `*` has to take one more character.
@@ -82,6 +86,7 @@ private:
   void addOp(Operation *op);
   void findCalls(ModuleOp module);
   llvm::BitVector match(Subject subject, StringRef pattern) const;
+  bool mayMatchInOtherPart(Subject subject, StringRef pattern) const;
   void reportUnmatched(Subject subject, const Selector::Pattern &pattern,
                        bool matchesAlone) const;
 
@@ -95,6 +100,8 @@ private:
   std::array<IdsByName, 3> names;
   /// By private function: its calls, but for those from itself.
   llvm::MapVector<unsigned, SmallVector<unsigned>> calls;
+  /// The value of `amp.part_of`, or null if the module is the whole model.
+  Attribute partOf;
 };
 
 } // namespace
@@ -130,7 +137,7 @@ void OpIndex::findCalls(ModuleOp module) {
   });
 }
 
-OpIndex::OpIndex(ModuleOp module) {
+OpIndex::OpIndex(ModuleOp module) : partOf(module->getAttr(kPartOfAttrName)) {
   module.getBodyRegion().walk<WalkOrder::PreOrder>(
       [&](Operation *op) { addOp(op); });
   for (unsigned id : llvm::reverse(llvm::seq<unsigned>(ops.size())))
@@ -153,6 +160,15 @@ llvm::BitVector OpIndex::match(Subject subject, StringRef pattern) const {
   return matched;
 }
 
+bool OpIndex::mayMatchInOtherPart(Subject subject, StringRef pattern) const {
+  auto places = dyn_cast_if_present<ArrayAttr>(partOf);
+  if (!places || subject != Subject::Location)
+    return partOf != nullptr;
+  return llvm::any_of(
+      places.getAsValueRange<StringAttr>(),
+      [&](StringRef place) { return matchesName(subject, pattern, place); });
+}
+
 void OpIndex::reportUnmatched(Subject subject, const Selector::Pattern &pattern,
                               bool matchesAlone) const {
   InFlightDiagnostic error = emitError(pattern.location);
@@ -164,6 +180,8 @@ void OpIndex::reportUnmatched(Subject subject, const Selector::Pattern &pattern,
   llvm::SetVector<StringRef> candidates;
   for (const auto &entry : getNames(subject))
     candidates.insert_range(listLevels(subject, entry.first));
+  if (auto places = dyn_cast_if_present<ArrayAttr>(partOf))
+    candidates.insert_range(places.getAsValueRange<StringAttr>());
   error << "matches nothing"
         << suggestSpelling(pattern.text, candidates.getArrayRef());
   if (!llvm::isASCII(pattern.text))
@@ -193,7 +211,8 @@ FailureOr<llvm::BitVector> OpIndex::select(const PolicyOverride &entry) const {
     llvm::BitVector matchedByAny(ops.size());
     for (const Selector::Pattern &pattern : selector.patterns) {
       llvm::BitVector matched = match(selector.subject, pattern.text);
-      if (matched.none() && !entry.isOptional) {
+      if (matched.none() && !entry.isOptional &&
+          !mayMatchInOtherPart(selector.subject, pattern.text)) {
         reportUnmatched(selector.subject, pattern, /*matchesAlone=*/false);
         isValid = false;
       }
@@ -206,7 +225,7 @@ FailureOr<llvm::BitVector> OpIndex::select(const PolicyOverride &entry) const {
 
   for (const Selector &selector : entry.selectors) {
     for (const Selector::Pattern &pattern : selector.patterns) {
-      if (!entry.isOptional &&
+      if (!entry.isOptional && !partOf &&
           !match(selector.subject, pattern.text).anyCommon(selected)) {
         reportUnmatched(selector.subject, pattern, /*matchesAlone=*/true);
         return failure();

@@ -95,6 +95,14 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
       return success();
     return op->emitError() << "'" << name << "' must be a string";
   }
+  if (name == "amp.part_of") {
+    auto places = dyn_cast<ArrayAttr>(attribute.getValue());
+    if (places ? llvm::all_of(places, llvm::IsaPred<StringAttr>)
+               : isa<UnitAttr>(attribute.getValue()))
+      return success();
+    return op->emitError() << "'" << name
+                           << "' must be a list of strings, or have no value";
+  }
   if (name == "amp.report") {
     if (isa<DictionaryAttr>(attribute.getValue()))
       return success();
