@@ -12,6 +12,10 @@ FLOAT_TYPES = (torch.float32, torch.bfloat16, torch.float16)
 MAX_RANK = 12
 
 
+def _attribute(value: str | int | Iterable[int]) -> str:
+    return str(value) if isinstance(value, str | int) else f"array<i64: {join(map(int, value))}>"
+
+
 def primitive(
     b: Builder,
     op: str,
@@ -32,9 +36,7 @@ def primitive(
     if not is_static(*attributes.values()):
         raise UnsupportedError("one of its parameters is dynamic")
     entries = join(
-        f"{name} = {value if isinstance(value, str | int) else f'array<i64: {join(map(int, value))}>'}"
-        for name, value in attributes.items()
-        if value is not None
+        f"{name} = {_attribute(value)}" for name, value in attributes.items() if value is not None
     )
     parts = [f"dnn.{op} ins({typed(*inputs)})", clauses, f"outs({typed(b.empty(out))})"]
     return b.tensor(f"{' '.join(filter(None, parts))} {{{entries}}} ->", out)

@@ -25,7 +25,8 @@ def decompose(program: ExportedProgram) -> ExportedProgram:
     with warnings.catch_warnings():
         # PyTorch warns of its own use of a deprecated class.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
-        return program.run_decompositions(table)
+        program = program.run_decompositions(table)
+    return program
 
 
 def import_program(program: ExportedProgram) -> Builder:

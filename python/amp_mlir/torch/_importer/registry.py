@@ -20,6 +20,7 @@ Results = Value | Sequence[Value | Callable[[], Value] | None] | None
 Translation = Callable[..., Results]
 
 _Function = TypeVar("_Function", bound=Translation)
+_Rewrite = TypeVar("_Rewrite", bound=Callable[..., Any])
 
 TRANSLATIONS: dict[OpOverload, Translation] = {}
 
@@ -43,13 +44,13 @@ def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Fu
     return register
 
 
-def decomposes(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
+def decomposes(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Rewrite], _Rewrite]:
     """Registers a function of PyTorch tensors that is traced in place of the ops.
 
     It returns `NotImplemented` to keep an op, which may then have a translation.
     """
 
-    def register(function: _Function) -> _Function:
+    def register(function: _Rewrite) -> _Rewrite:
         for op in ops:
             DECOMPOSITIONS[op.default if isinstance(op, OpOverloadPacket) else op] = function
         return function

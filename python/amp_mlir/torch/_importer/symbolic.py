@@ -45,6 +45,14 @@ class Symbolic:
     def __bool__(self) -> bool:
         self._refuse()
 
+    def __truediv__(self, other: object) -> float:
+        self._refuse()
+
+    __rtruediv__ = __pow__ = __rpow__ = __truediv__
+
+    def __abs__(self) -> Size:
+        return maximum(self, -self)
+
     def __add__(self, other: Size) -> Size:
         return _combine(operator.add, operator.add, self, other)
 
