@@ -5,7 +5,8 @@ find_package(nanobind 2 REQUIRED CONFIG)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/amp_mlir)
 
-nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS Native.cpp)
+nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS
+  Fingerprint.cpp Model.cpp Native.cpp TensorFunction.cpp WeightStates.cpp)
 # The libraries' symbols stay visible. Where another compiler built MLIR, a trait
 # has the same TypeID on both sides only because the loader merges its symbol.
 target_link_libraries(AmpPython PRIVATE AmpCAPI)

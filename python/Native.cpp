@@ -1,68 +1,26 @@
 //===- Native.cpp - The extension module amp_mlir._native -----------------===//
 
-#include "amp-c/Model.h"
+#include "Model.h"
+#include "TensorFunction.h"
 
-#include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
-#include <memory>
-#include <mutex>
-#include <stdexcept>
 #include <utility>
 
-namespace nb = nanobind;
-
-static AmpString wrap(const nb::bytes &bytes) {
-  return {bytes.c_str(), bytes.size()};
-}
-
-static AmpString wrap(const std::string &string) {
-  return {string.data(), string.size()};
-}
-
-/// Messages quote the user's IR, which need not be UTF-8.
-static nb::str decode(AmpString string) {
-  PyObject *text = PyUnicode_DecodeUTF8(
-      string.data, static_cast<Py_ssize_t>(string.size), "backslashreplace");
-  if (!text)
-    throw nb::python_error();
-  return nb::steal<nb::str>(text);
-}
-
-static AmpStringHandler storeIn(std::string &target) {
-  return {[](AmpString string, void *userData) {
-            static_cast<std::string *>(userData)->assign(string.data,
-                                                         string.size);
-          },
-          &target};
-}
+using namespace mlir::amp::python;
 
 namespace {
-
-class Error : public std::runtime_error {
-public:
-  /// Needs the GIL.
-  explicit Error(const std::string &message)
-      : std::runtime_error(decode(wrap(message)).c_str()) {}
-};
 
 struct ElementInfo {
   const char *name;
   nb::dlpack::dtype dtype;
 };
 
-struct ProfileEvent {
-  std::array<std::string, 5> texts;
-  double seconds;
-  double flops;
-};
-
 using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-using ResultOwner = std::unique_ptr<AmpResult, decltype(&ampResultDestroy)>;
 
 } // namespace
 
@@ -102,123 +60,29 @@ static nb::object toNumpy(ResultOwner result) {
       .cast(nb::rv_policy::reference);
 }
 
-static void recordEvent(const AmpProfileEvent *event, void *events) {
-  static_cast<std::vector<ProfileEvent> *>(events)->push_back(
-      {{event->op, event->location, event->types, event->shape, event->kernel},
-       event->seconds,
-       event->flops});
+static nb::list getParameters(const Model &model) {
+  nb::list parameters;
+  for (size_t index = 0; index < ampModelGetNumArguments(model.get());
+       ++index) {
+    AmpTensorType type = ampModelGetArgumentType(model.get(), index);
+    parameters.append(
+        nb::make_tuple(kElements[type.elementType].name,
+                       std::vector<int64_t>(type.sizes, type.sizes + type.rank),
+                       ampModelIsReadByPrepare(model.get(), index)));
+  }
+  return parameters;
 }
 
-namespace {
-
-class Model {
-public:
-  Model(const nb::bytes &source, const nb::bytes &name, const std::string &type,
-        const std::string &entry, bool fold, const nb::bytes &policy,
-        const nb::bytes &report) {
-    std::unique_ptr<AmpCompileOptions, decltype(&ampCompileOptionsDestroy)>
-        options(ampCompileOptionsCreate(), ampCompileOptionsDestroy);
-    if (!options)
-      throw std::bad_alloc();
-    ampCompileOptionsSetType(options.get(), wrap(type));
-    ampCompileOptionsSetEntry(options.get(), wrap(entry));
-    ampCompileOptionsSetFold(options.get(), fold);
-    ampCompileOptionsSetPolicyFile(options.get(), wrap(policy));
-    ampCompileOptionsSetReportFile(options.get(), wrap(report));
-    ampCompileOptionsSetNoticeHandler(options.get(), {queueNotice, this});
-    AmpString sourceBytes = wrap(source);
-    AmpString nameBytes = wrap(name);
-    std::string error;
-    {
-      nb::gil_scoped_release release;
-      model.reset(ampModelCompile(sourceBytes, nameBytes, options.get(),
-                                  storeIn(error)));
-    }
-    if (!model)
-      throw Error(error);
-  }
-
-  const AmpModel *get() const { return model.get(); }
-
-  nb::list getParameters() const {
-    nb::list parameters;
-    for (size_t index = 0; index < ampModelGetNumArguments(get()); ++index) {
-      AmpTensorType type = ampModelGetArgumentType(get(), index);
-      parameters.append(nb::make_tuple(
-          kElements[type.elementType].name,
-          std::vector<int64_t>(type.sizes, type.sizes + type.rank),
-          ampModelIsFrozen(get(), index)));
-    }
-    return parameters;
-  }
-
-  nb::tuple run(const std::vector<std::tuple<Input, uint64_t>> &inputs,
-                bool profile) {
-    std::vector<AmpArgument> arguments;
-    arguments.reserve(inputs.size());
-    for (const auto &[array, version] : inputs)
-      arguments.push_back(toArgument(array, version));
-
-    std::vector<AmpResult *> results(ampModelGetNumResults(get()));
-    std::vector<ResultOwner> owners;
-    owners.reserve(results.size());
-    std::vector<ProfileEvent> events;
-    std::string error;
-    bool succeeded = false;
-    {
-      nb::gil_scoped_release release;
-      succeeded = ampModelRun(model.get(), arguments.data(), arguments.size(),
-                              results.data(), profile ? recordEvent : nullptr,
-                              &events, storeIn(error));
-    }
-    if (!succeeded)
-      throw Error(error);
-
-    for (AmpResult *result : results)
-      owners.emplace_back(result, ampResultDestroy);
-    nb::list arrays;
-    for (ResultOwner &owner : owners)
-      arrays.append(toNumpy(std::move(owner)));
-    nb::list rows;
-    for (const ProfileEvent &event : events) {
-      nb::list row;
-      for (const std::string &text : event.texts)
-        row.append(decode(wrap(text)));
-      row.append(event.seconds);
-      row.append(event.flops);
-      rows.append(row);
-    }
-    return nb::make_tuple(arrays, rows);
-  }
-
-  nb::list takeNotices() {
-    std::vector<std::string> taken;
-    {
-      std::scoped_lock lock(noticeMutex);
-      taken.swap(notices);
-    }
-    nb::list texts;
-    for (const std::string &notice : taken)
-      texts.append(decode(wrap(notice)));
-    return texts;
-  }
-
-private:
-  /// Notices wait for Python to fetch them: to take the GIL here, under one of
-  /// the engine's locks, could deadlock.
-  static void queueNotice(AmpString notice, void *userData) {
-    auto *self = static_cast<Model *>(userData);
-    std::scoped_lock lock(self->noticeMutex);
-    self->notices.emplace_back(notice.data, notice.size);
-  }
-
-  std::mutex noticeMutex;
-  std::vector<std::string> notices;
-  std::unique_ptr<AmpModel, decltype(&ampModelDestroy)> model{nullptr,
-                                                              ampModelDestroy};
-};
-
-} // namespace
+static nb::tuple
+runOnArrays(Model &model,
+            const std::vector<std::tuple<Input, uint64_t>> &inputs,
+            bool profile) {
+  std::vector<AmpArgument> arguments;
+  arguments.reserve(inputs.size());
+  for (const auto &[array, version] : inputs)
+    arguments.push_back(toArgument(array, version));
+  return model.run(arguments, /*prepared=*/nullptr, profile, toNumpy);
+}
 
 static nb::dict getCounters(const Model &model) {
   nb::dict counters;
@@ -250,11 +114,13 @@ NB_MODULE(_native, module) {
   nb::class_<Model>(module, "Model")
       .def(nb::init<const nb::bytes &, const nb::bytes &, const std::string &,
                     const std::string &, bool, const nb::bytes &,
-                    const nb::bytes &>())
-      .def("parameters", &Model::getParameters)
-      .def("run", &Model::run)
+                    const nb::bytes &, bool>())
+      .def("parameters", getParameters)
+      .def("run", runOnArrays)
       .def("take_notices", &Model::takeNotices)
       .def("counters", getCounters)
+      .def("is_from_cache",
+           [](const Model &model) { return ampModelIsFromCache(model.get()); })
       .def("type",
            [](const Model &model) {
              return decode(ampModelGetTypeName(model.get()));
@@ -262,5 +128,10 @@ NB_MODULE(_native, module) {
       .def("ir", [](const Model &model) {
         return decode(ampModelGetOneDnnIR(model.get()));
       });
+  nb::class_<TensorFunction>(module, "TensorFunction")
+      .def(nb::init<Model &, nb::handle, nb::object>(), nb::keep_alive<1, 2>())
+      .def("run", &TensorFunction::run)
+      .def("prepared_count", &TensorFunction::getPreparedCount)
+      .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);
 }

@@ -87,6 +87,10 @@ void ampCompileOptionsSetPolicyFile(AmpCompileOptions *options, AmpString path);
 /// Where a compilation that succeeds writes its report. By default nowhere.
 void ampCompileOptionsSetReportFile(AmpCompileOptions *options, AmpString path);
 
+/// Whether to keep compiled code on disk, and look for it there. By default
+/// not. `AMP_CODE_CACHE` names the folder, or is empty for none.
+void ampCompileOptionsSetCache(AmpCompileOptions *options, bool cache);
+
 /// Receives warnings and the runtime's notices, on any thread, for as long as
 /// the model lives. Without a function, they go to standard error.
 void ampCompileOptionsSetNoticeHandler(AmpCompileOptions *options,
@@ -115,6 +119,14 @@ AmpTensorType ampModelGetArgumentType(const AmpModel *model, size_t index);
 /// Whether the argument is marked `amp.frozen`. `index` must be in range.
 bool ampModelIsFrozen(const AmpModel *model, size_t index);
 
+/// Whether prepared weights depend on the argument, and whether a call reads it
+/// apart from those. `index` must be in range.
+bool ampModelIsReadByPrepare(const AmpModel *model, size_t index);
+bool ampModelIsReadByCall(const AmpModel *model, size_t index);
+
+/// Whether the code came from the disk cache.
+bool ampModelIsFromCache(const AmpModel *model);
+
 /// "bf16", "f16" or "f32": what the option `type` came to.
 AmpString ampModelGetTypeName(const AmpModel *model);
 
@@ -130,6 +142,25 @@ bool ampModelRun(AmpModel *model, const AmpArgument *arguments,
                  size_t numArguments, AmpResult **results,
                  AmpProfileHandler profile, void *profileData,
                  AmpStringHandler onError);
+
+/// Folded, cast and packed weights, for a host that keeps several sets of them
+/// or knows best when they change. They may outlive their model and arguments.
+typedef struct AmpPrepared AmpPrepared;
+
+/// Takes all the arguments of a call, and does the work that depends on the
+/// frozen ones alone. Returns null on failure.
+AmpPrepared *ampModelPrepare(AmpModel *model, const AmpArgument *arguments,
+                             size_t numArguments, AmpStringHandler onError);
+
+/// Like `ampModelRun`, with what this model prepared from the same frozen
+/// arguments. It looks for no change in them, and ignores their versions.
+bool ampModelRunPrepared(AmpModel *model, const AmpPrepared *prepared,
+                         const AmpArgument *arguments, size_t numArguments,
+                         AmpResult **results, AmpProfileHandler profile,
+                         void *profileData, AmpStringHandler onError);
+
+/// No call may be using it. Null is ignored.
+void ampPreparedDestroy(AmpPrepared *prepared);
 
 /// The sizes live as long as the result.
 AmpTensorType ampResultGetType(const AmpResult *result);

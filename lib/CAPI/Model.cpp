@@ -36,6 +36,10 @@ struct AmpResult {
   Array array;
 };
 
+struct AmpPrepared {
+  std::shared_ptr<const PreparedValues> values;
+};
+
 static StringRef unwrap(AmpString string) { return {string.data, string.size}; }
 
 static AmpString wrap(StringRef string) {
@@ -95,6 +99,10 @@ void ampCompileOptionsSetReportFile(AmpCompileOptions *options,
   options->engine.makeReport = path.size != 0;
 }
 
+void ampCompileOptionsSetCache(AmpCompileOptions *options, bool cache) {
+  options->engine.useCache = cache;
+}
+
 void ampCompileOptionsSetNoticeHandler(AmpCompileOptions *options,
                                        AmpStringHandler onNotice) {
   options->engine.onNotice = nullptr;
@@ -149,7 +157,19 @@ AmpTensorType ampModelGetArgumentType(const AmpModel *model, size_t index) {
 }
 
 bool ampModelIsFrozen(const AmpModel *model, size_t index) {
-  return unwrap(model)->isFrozen(index);
+  return unwrap(model)->getArgumentUse(index).isFrozen;
+}
+
+bool ampModelIsReadByPrepare(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).isReadByPrepare;
+}
+
+bool ampModelIsReadByCall(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).isReadByCall;
+}
+
+bool ampModelIsFromCache(const AmpModel *model) {
+  return unwrap(model)->isFromCache();
 }
 
 AmpString ampModelGetTypeName(const AmpModel *model) {
@@ -164,30 +184,52 @@ int64_t ampModelCount(const AmpModel *model, AmpCounter counter) {
   return unwrap(model)->getCounter(counter);
 }
 
-static Array unwrap(const AmpArgument &argument) {
-  Array array;
-  array.type.elementType = static_cast<ElementType>(argument.type.elementType);
-  array.type.shape.assign(argument.type.sizes,
-                          argument.type.sizes + argument.type.rank);
-  array.data = const_cast<void *>(argument.data);
-  if (argument.version != 0)
-    array.version = argument.version;
-  return array;
+static SmallVector<Array> unwrap(const AmpArgument *arguments, size_t count) {
+  SmallVector<Array> arrays(count);
+  for (auto [array, argument] :
+       llvm::zip_equal(arrays, ArrayRef(arguments, count))) {
+    array.type.elementType =
+        static_cast<ElementType>(argument.type.elementType);
+    array.type.shape.assign(argument.type.sizes,
+                            argument.type.sizes + argument.type.rank);
+    array.data = const_cast<void *>(argument.data);
+    if (argument.version != 0)
+      array.version = argument.version;
+  }
+  return arrays;
 }
 
 bool ampModelRun(AmpModel *model, const AmpArgument *arguments,
                  size_t numArguments, AmpResult **results,
                  AmpProfileHandler profile, void *profileData,
                  AmpStringHandler onError) {
-  SmallVector<Array> arrays;
-  for (const AmpArgument &argument : ArrayRef(arguments, numArguments))
-    arrays.push_back(unwrap(argument));
+  return ampModelRunPrepared(model, nullptr, arguments, numArguments, results,
+                             profile, profileData, onError);
+}
 
+AmpPrepared *ampModelPrepare(AmpModel *model, const AmpArgument *arguments,
+                             size_t numArguments, AmpStringHandler onError) {
+  auto values = unwrap(model)->prepare(unwrap(arguments, numArguments));
+  if (values)
+    return new AmpPrepared{std::move(*values)};
+  send(onError, llvm::toString(values.takeError()));
+  return nullptr;
+}
+
+void ampPreparedDestroy(AmpPrepared *prepared) { delete prepared; }
+
+bool ampModelRunPrepared(AmpModel *model, const AmpPrepared *prepared,
+                         const AmpArgument *arguments, size_t numArguments,
+                         AmpResult **results, AmpProfileHandler profile,
+                         void *profileData, AmpStringHandler onError) {
+  SmallVector<Array> arrays = unwrap(arguments, numArguments);
   auto forward = [&](const AmpProfileEvent &event) {
     profile(&event, profileData);
   };
-  llvm::Expected<SmallVector<Array>> outcome = unwrap(model)->run(
-      arrays, profile ? Model::ProfileHandler(forward) : nullptr);
+  auto handler = profile ? Model::ProfileHandler(forward) : nullptr;
+  llvm::Expected<SmallVector<Array>> outcome =
+      prepared ? unwrap(model)->runPrepared(arrays, *prepared->values, handler)
+               : unwrap(model)->run(arrays, handler);
   if (!outcome) {
     send(onError, llvm::toString(outcome.takeError()));
     return false;

@@ -1,9 +1,17 @@
 add_amp_library(AmpEngine
   Array.cpp
+  CacheKey.cpp
+  CodeGen.cpp
+  CompiledCode.cpp
+  Compiler.cpp
+  DiskCache.cpp
   Frontend.cpp
   Invocation.cpp
   Jit.cpp
   Model.cpp
+  SharedPacks.cpp
 
   LINK_LIBS AmpPipelines AmpRuntime
 )
+# The disk cache tells one build from another by it.
+target_link_options(AmpEngine INTERFACE LINKER:--build-id)

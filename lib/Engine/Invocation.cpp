@@ -1,22 +1,23 @@
 //===- Invocation.cpp - One call of compiled code -------------------------===//
 
 #include "Engine/Invocation.h"
+#include "Engine/SharedPacks.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace mlir;
 using namespace mlir::amp;
 
 llvm::Expected<SmallVector<Array>>
-mlir::amp::invoke(AmpContext *context, AmpEntryPoint entryPoint,
-                  ArrayRef<Array> arguments, ArrayRef<ArrayType> resultTypes,
-                  Model::ProfileHandler profile) {
+CompiledFunction::invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared,
+                         Model::ProfileHandler profile) const {
   // Compiled code only reads the sizes of its arguments.
   SmallVector<AmpArray> inputs, outputs;
-  for (const Array &array : arguments)
-    inputs.push_back(
-        {array.data, const_cast<int64_t *>(array.type.shape.data())});
+  inputs.reserve(arguments.size() + prepared.size());
+  for (ArrayRef<Array> arrays : {arguments, prepared})
+    for (const Array &array : arrays)
+      inputs.push_back(
+          {array.data, const_cast<int64_t *>(array.type.shape.data())});
   SmallVector<Array> results(resultTypes.size());
   for (auto [result, type] : llvm::zip_equal(results, resultTypes)) {
     result.type = type;
@@ -34,12 +35,15 @@ mlir::amp::invoke(AmpContext *context, AmpEntryPoint entryPoint,
           (*static_cast<Model::ProfileHandler *>(handler))(*event);
         },
         &profile);
+  Owners owners;
+  std::optional<PackSharing> sharing;
+  if (sharesPacks)
+    sharing.emplace(call.get(), owners);
   entryPoint(inputs.data(), outputs.data());
   if (ampCallStatus(call.get()) != AMP_STATUS_OK)
     return llvm::createStringError(Twine(ampCallMessage(call.get())));
 
   // One packed weight may be returned twice.
-  llvm::SmallDenseMap<void *, std::shared_ptr<void>> owners;
   for (auto [result, output] : llvm::zip_equal(results, outputs)) {
     std::shared_ptr<void> &owner = owners[output.data];
     if (!owner) {
@@ -57,42 +61,42 @@ static StringRef getContents(const Array &array) {
           static_cast<size_t>(array.type.getByteSize())};
 }
 
-PreparedWeights::Snapshot::Snapshot(const Array &array)
+LatestPrepared::Snapshot::Snapshot(const Array &array)
     : type(array.type), address(array.data), version(array.version),
       contents(version ? StringRef() : getContents(array)) {}
 
-bool PreparedWeights::Snapshot::matches(const Array &array) const {
+bool LatestPrepared::Snapshot::matches(const Array &array) const {
   if (!type.accepts(array.type) || version != array.version)
     return false;
   return version ? address == array.data : contents == getContents(array);
 }
 
-std::shared_ptr<const PreparedWeights::State>
-PreparedWeights::getStateFor(ArrayRef<Array> frozen) const {
+std::shared_ptr<const LatestPrepared::State>
+LatestPrepared::getStateFor(ArrayRef<Array> sources) const {
   std::shared_ptr<const State> current = std::atomic_load(&state);
   auto matches = [](const Snapshot &snapshot, const Array &array) {
     return snapshot.matches(array);
   };
-  return current && llvm::all_of_zip(current->snapshots, frozen, matches)
+  return current && llvm::all_of_zip(current->snapshots, sources, matches)
              ? current
              : nullptr;
 }
 
-llvm::Expected<SmallVector<Array>>
-PreparedWeights::get(ArrayRef<Array> frozen) {
-  if (std::shared_ptr<const State> current = getStateFor(frozen))
+llvm::Expected<LatestPrepared::Values>
+LatestPrepared::get(ArrayRef<Array> sources,
+                    function_ref<llvm::Expected<Values>()> prepare) {
+  if (std::shared_ptr<const State> current = getStateFor(sources))
     return current->values;
   std::scoped_lock lock(preparing);
-  if (std::shared_ptr<const State> current = getStateFor(frozen))
+  if (std::shared_ptr<const State> current = getStateFor(sources))
     return current->values;
 
   // Drop the stale values first, so that the new ones can take their memory.
   std::atomic_store(&state, std::shared_ptr<const State>());
   auto next = std::make_shared<State>();
-  if (llvm::Error error =
-          invoke(context, prepare, frozen, resultTypes).moveInto(next->values))
+  if (llvm::Error error = prepare().moveInto(next->values))
     return error;
-  for (const Array &array : frozen)
+  for (const Array &array : sources)
     next->snapshots.emplace_back(array);
   std::atomic_store(&state, std::shared_ptr<const State>(next));
   return next->values;

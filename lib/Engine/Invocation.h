@@ -9,25 +9,37 @@
 
 namespace mlir::amp {
 
-/// Calls `entryPoint` on arguments that have been checked. Of `resultTypes`,
-/// only element types and ranks matter.
-llvm::Expected<SmallVector<Array>>
-invoke(AmpContext *context, AmpEntryPoint entryPoint, ArrayRef<Array> arguments,
-       ArrayRef<ArrayType> resultTypes,
-       Model::ProfileHandler profile = nullptr);
+/// What a prepare function returned.
+struct PreparedValues {
+  /// Tells one model's values from another's.
+  uint64_t modelId = 0;
+  SmallVector<Array> arrays;
+};
 
-/// Holds the results of a prepare function, and calls it again when a frozen
-/// argument has changed.
-class PreparedWeights {
+/// A compiled function with its context.
+struct CompiledFunction {
+  /// Calls it on `arguments`, which have been checked, followed by `prepared`.
+  llvm::Expected<SmallVector<Array>>
+  invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared = {},
+         Model::ProfileHandler profile = nullptr) const;
+
+  AmpContext *context = nullptr;
+  AmpEntryPoint entryPoint = nullptr;
+  /// Only element types and ranks matter.
+  ArrayRef<ArrayType> resultTypes;
+  /// Whether the weights that it packs are shared with equal ones.
+  bool sharesPacks = false;
+};
+
+/// Holds the values that were prepared last, until their sources change.
+class LatestPrepared {
 public:
-  PreparedWeights(AmpContext *context, AmpEntryPoint prepare,
-                  SmallVector<ArrayType> resultTypes)
-      : context(context), prepare(prepare),
-        resultTypes(std::move(resultTypes)) {}
+  using Values = std::shared_ptr<const PreparedValues>;
 
-  /// The prepared values for `frozen`. They share the ownership of their data,
-  /// so a call may go on using them while another thread prepares new ones.
-  llvm::Expected<SmallVector<Array>> get(ArrayRef<Array> frozen);
+  /// The values for `sources`, from `prepare` if they are new. A call may go on
+  /// using them while another thread prepares others.
+  llvm::Expected<Values> get(ArrayRef<Array> sources,
+                             function_ref<llvm::Expected<Values>()> prepare);
 
 private:
   /// What a frozen argument was when it was prepared.
@@ -44,14 +56,11 @@ private:
 
   struct State {
     SmallVector<Snapshot> snapshots;
-    SmallVector<Array> values;
+    Values values;
   };
 
-  std::shared_ptr<const State> getStateFor(ArrayRef<Array> frozen) const;
+  std::shared_ptr<const State> getStateFor(ArrayRef<Array> sources) const;
 
-  AmpContext *context;
-  AmpEntryPoint prepare;
-  SmallVector<ArrayType> resultTypes;
   /// Held while preparing, so that threads with equal weights prepare once.
   std::mutex preparing;
   /// Read and written atomically.

@@ -3,11 +3,10 @@
 #ifndef AMP_LIB_ENGINE_JIT_H
 #define AMP_LIB_ENGINE_JIT_H
 
+#include "Engine/CompiledCode.h"
 #include "amp/Runtime/Runtime.h"
 
-#include "mlir/IR/BuiltinOps.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Error.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -15,31 +14,26 @@ class LLJIT;
 
 namespace mlir::amp {
 
-/// A module of the LLVM dialect, compiled for this CPU and linked to the
-/// runtime. It needs nothing of the module's context afterwards.
+/// An object file, loaded and linked to the runtime.
 class Jit {
 public:
-  /// Takes the data of large constants out of `module`.
-  static llvm::Expected<std::unique_ptr<Jit>> create(ModuleOp module);
-
-  /// Registers what `create` needs to translate a module.
-  static void registerTranslations(DialectRegistry &registry);
+  /// Takes the object and the constants out of `code`.
+  static llvm::Expected<std::unique_ptr<Jit>> create(CompiledCode &code);
 
   ~Jit();
 
   llvm::Expected<AmpEntryPoint> lookUp(StringRef name);
 
-  /// Frees the constants that the code of `entryPoint` cannot reach. No other
-  /// entry point may be called afterwards.
-  void keepOnlyConstantsOf(ModuleOp module, StringRef entryPoint);
+  /// Frees the constants that only the prepare function reads. It may not be
+  /// called afterwards.
+  void dropConstantsOfPrepare();
 
 private:
   Jit();
 
-  llvm::Error takeConstants(ModuleOp module);
   llvm::Error link(std::unique_ptr<llvm::MemoryBuffer> object);
 
-  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> constants;
+  std::vector<ExternalConstant> constants;
   std::unique_ptr<llvm::orc::LLJIT> jit;
 };
 

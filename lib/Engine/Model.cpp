@@ -1,169 +1,145 @@
 //===- Model.cpp - A function compiled for this CPU -----------------------===//
 
 #include "Engine/Model.h"
-#include "Conversion/EntryPointName.h"
-#include "Engine/Frontend.h"
+#include "Engine/CacheKey.h"
+#include "Engine/Compiler.h"
+#include "Engine/DiskCache.h"
 #include "Engine/Invocation.h"
 #include "Engine/Jit.h"
-#include "Pipelines/Lowering.h"
-#include "Pipelines/Stages.h"
-#include "Support/Report.h"
 #include "Support/TypeNames.h"
-#include "amp/Dialect/Amp/AmpDialect.h"
-#include "amp/Pipelines/Pipelines.h"
 
-#include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <atomic>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 using namespace mlir;
 using namespace mlir::amp;
 
-struct Model::Impl {
-  llvm::Error chooseType();
-  LogicalResult compile(ModuleOp module);
-  LogicalResult readSignature(func::FuncOp entry);
-  llvm::Error load(ModuleOp module, StringRef entry, StringRef prepare,
-                   SmallVector<ArrayType> preparedTypes);
-  llvm::Error checkArguments(ArrayRef<Array> arguments) const;
+static std::atomic<uint64_t> modelCount = 0;
 
+struct Model::Impl {
+  llvm::Error resolveOptions();
+  llvm::Error obtainCode(std::unique_ptr<llvm::MemoryBuffer> source);
+  llvm::Error load();
+  llvm::Error checkArguments(ArrayRef<Array> arguments) const;
+  llvm::Expected<LatestPrepared::Values> prepare(ArrayRef<Array> arguments);
+
+  const uint64_t id = ++modelCount;
   CompileOptions options;
-  StringRef typeName;
-  std::string oneDnnIR, report;
-  SmallVector<ArrayType> argumentTypes, resultTypes;
-  SmallVector<unsigned> frozenArguments;
+  CodeOptions codeOptions;
+  CompiledCode code;
+  bool isFromCache = false;
 
   std::unique_ptr<AmpContext, decltype(&ampContextDestroy)> context{
       ampContextCreate(), ampContextDestroy};
   std::unique_ptr<Jit> jit;
-  AmpEntryPoint entryPoint = nullptr;
-  std::unique_ptr<PreparedWeights> prepared;
+  CompiledFunction entryFunction, prepareFunction;
+  /// Set if no argument is frozen, or nothing is prepared.
+  LatestPrepared::Values constantValues;
+  LatestPrepared latest;
 };
 
-llvm::Error Model::Impl::chooseType() {
+llvm::Error Model::Impl::resolveOptions() {
+  codeOptions.entry = options.entry;
+  codeOptions.fold = options.fold;
+  codeOptions.policyFile = options.policyFile;
+  codeOptions.makeReport = options.makeReport;
   if (!StringRef(options.type).equals_insensitive("auto")) {
-    typeName = getCanonicalTypeName(options.type).value_or("");
-    if (typeName.empty())
+    codeOptions.type = getCanonicalTypeName(options.type).value_or("");
+    if (codeOptions.type.empty())
       return llvm::createStringError("unknown type '" + options.type +
                                      "': expected auto, bf16, f16 or f32");
     return llvm::Error::success();
   }
   const char *reason = "";
   AmpFloatType best = ampQueryBestType(&reason);
-  typeName = best == AMP_BF16 ? "bf16" : (best == AMP_F16 ? "f16" : "f32");
+  codeOptions.type =
+      best == AMP_BF16 ? "bf16" : (best == AMP_F16 ? "f16" : "f32");
+  codeOptions.narrowWeights = best == AMP_F32;
   if (best == AMP_F32)
     options.onNotice(reason);
   return llvm::Error::success();
 }
 
-LogicalResult Model::Impl::readSignature(func::FuncOp entry) {
-  auto append = [&](SmallVector<ArrayType> &types, Type type,
-                    StringRef role) -> LogicalResult {
-    std::optional<ArrayType> array = getArrayType(type);
-    if (!array)
-      return emitError(entry.getLoc())
-             << role << " " << types.size() << " has the unsupported type "
-             << type << ": expected a tensor or a scalar of f64, f32, bf16, "
-             << "f16, i64, i32, i16, i8, ui8, i1 or index";
-    types.push_back(*array);
-    return success();
-  };
-  for (BlockArgument argument : entry.getArguments()) {
-    if (entry.getArgAttr(argument.getArgNumber(), kPreparedAttrName))
-      break;
-    if (isFrozenArgument(argument))
-      frozenArguments.push_back(argument.getArgNumber());
-    if (failed(append(argumentTypes, argument.getType(), "argument")))
-      return failure();
+llvm::Error
+Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
+  std::optional<DiskCache> cache =
+      options.useCache ? DiskCache::fromEnvironment() : std::nullopt;
+  std::optional<std::string> key =
+      cache ? computeCacheKey(*source, codeOptions) : std::nullopt;
+  if (!key)
+    return compileToCode(std::move(source), codeOptions, options.onNotice)
+        .moveInto(code);
+
+  if (std::optional<std::string> entry = cache->load(*key)) {
+    if (std::optional<CompiledCode> kept = CompiledCode::deserialize(*entry)) {
+      code = std::move(*kept);
+      isFromCache = true;
+      for (const std::string &notice : code.notices)
+        options.onNotice(notice);
+      return llvm::Error::success();
+    }
   }
-  for (Type type : entry.getResultTypes())
-    if (failed(append(resultTypes, type, "result")))
-      return failure();
-  return success();
+  if (llvm::Error error =
+          compileToCode(llvm::MemoryBuffer::getMemBuffer(*source), codeOptions,
+                        options.onNotice)
+              .moveInto(code))
+    return error;
+  // The policy may have been edited meanwhile.
+  if (options.policyFile.empty() ||
+      key == computeCacheKey(*source, codeOptions))
+    cache->store(*key, code.serialize());
+  return llvm::Error::success();
 }
 
-/// Prepared values only pass through the host, so their ranks are all it needs.
-static SmallVector<ArrayType> getPreparedTypes(TypeRange types) {
-  return llvm::map_to_vector(types, [](Type type) {
-    ArrayType array;
-    if (auto shaped = dyn_cast<ShapedType>(type))
-      array.shape.assign(shaped.getRank(), ArrayType::kDynamic);
-    return array;
-  });
-}
-
-LogicalResult Model::Impl::compile(ModuleOp module) {
-  MixedPrecisionOptions pipelineOptions;
-  pipelineOptions.type = typeName.str();
-  pipelineOptions.fold = options.fold;
-  pipelineOptions.policy = options.policyFile;
-  // One policy may serve all the entry functions of a file.
-  PassManager selection(module.getContext());
-  selection.enableVerifier(false);
-  addSelectionPasses(selection, pipelineOptions);
-  if (failed(selection.run(module)))
-    return failure();
-
-  FailureOr<func::FuncOp> entry = isolateEntry(module, options.entry);
-  if (failed(entry) || failed(readSignature(*entry)))
-    return failure();
-  StringRef name = entry->getName();
-
-  if (options.makeReport)
-    Reporter::start(module, /*withRemarks=*/false);
-  PassManager toOneDnn(module.getContext());
-  addOneDnnPasses(toOneDnn, pipelineOptions);
-  if (failed(toOneDnn.run(module)))
-    return failure();
-  if (options.makeReport)
-    report = Reporter(module).finish();
-  llvm::raw_string_ostream stream(oneDnnIR);
-  module.print(
-      stream,
-      OpPrintingFlags().elideLargeElementsAttrs().elideLargeResourceString());
-
-  auto function = module.lookupSymbol<func::FuncOp>(name);
-  auto prepare = function->getAttrOfType<FlatSymbolRefAttr>(kPrepareAttrName);
-  SmallVector<ArrayType> preparedTypes = getPreparedTypes(
-      function.getArgumentTypes().drop_front(argumentTypes.size()));
-
-  PassManager toLlvm(module.getContext());
-  addLoweringPasses(toLlvm);
-  if (failed(toLlvm.run(module)))
-    return failure();
-  if (llvm::Error error = load(module, name, prepare ? prepare.getValue() : "",
-                               std::move(preparedTypes)))
-    return emitError(UnknownLoc::get(module.getContext()),
-                     llvm::toString(std::move(error)));
-  return success();
-}
-
-llvm::Error Model::Impl::load(ModuleOp module, StringRef entry,
-                              StringRef prepare,
-                              SmallVector<ArrayType> preparedTypes) {
-  if (llvm::Error error = Jit::create(module).moveInto(jit))
+llvm::Error Model::Impl::load() {
+  entryFunction = {context.get(), nullptr, code.resultTypes};
+  prepareFunction = {context.get(), nullptr, code.preparedTypes,
+                     /*sharesPacks=*/true};
+  if (llvm::Error error = Jit::create(code).moveInto(jit))
     return error;
   if (llvm::Error error =
-          jit->lookUp(getEntryPointName(entry)).moveInto(entryPoint))
+          jit->lookUp(code.entrySymbol).moveInto(entryFunction.entryPoint))
     return error;
-  if (prepare.empty())
+  if (code.prepareSymbol.empty()) {
+    constantValues = std::make_shared<PreparedValues>(PreparedValues{id, {}});
     return llvm::Error::success();
-
-  llvm::Expected<AmpEntryPoint> preparePoint =
-      jit->lookUp(getEntryPointName(prepare));
-  if (!preparePoint)
-    return preparePoint.takeError();
-  prepared = std::make_unique<PreparedWeights>(context.get(), *preparePoint,
-                                               std::move(preparedTypes));
-  if (!frozenArguments.empty())
+  }
+  if (llvm::Error error =
+          jit->lookUp(code.prepareSymbol).moveInto(prepareFunction.entryPoint))
+    return error;
+  if (llvm::any_of(code.argumentUses,
+                   [](ArgumentUse use) { return use.isFrozen; }))
     return llvm::Error::success();
   // Constant weights are prepared once and for all, and then not needed.
-  llvm::Error error = prepared->get({}).takeError();
-  jit->keepOnlyConstantsOf(module, getEntryPointName(entry));
+  llvm::Error error = prepare({}).moveInto(constantValues);
+  jit->dropConstantsOfPrepare();
   return error;
 }
 
+llvm::Expected<LatestPrepared::Values>
+Model::Impl::prepare(ArrayRef<Array> arguments) {
+  if (constantValues)
+    return constantValues;
+  SmallVector<Array> frozen;
+  for (auto [array, use] : llvm::zip(arguments, code.argumentUses))
+    if (use.isFrozen)
+      frozen.push_back(array);
+  auto values = std::make_shared<PreparedValues>(PreparedValues{id, {}});
+  llvm::Error error = prepareFunction.invoke(frozen).moveInto(values->arrays);
+  // No call would reuse its temporaries.
+  ampContextTrim(context.get());
+  if (error)
+    return error;
+  return values;
+}
+
 llvm::Error Model::Impl::checkArguments(ArrayRef<Array> arguments) const {
+  ArrayRef<ArrayType> argumentTypes = code.argumentTypes;
   if (arguments.size() != argumentTypes.size())
     return llvm::createStringError(llvm::formatv(
         "the function takes {0} argument{1}, not {2}", argumentTypes.size(),
@@ -201,49 +177,41 @@ Model::compile(std::unique_ptr<llvm::MemoryBuffer> source,
         static_cast<Impl *>(self)->options.onNotice(text);
       },
       impl.get());
-  if (llvm::Error error = impl->chooseType())
+  if (llvm::Error error = impl->resolveOptions())
     return error;
 
-  DialectRegistry registry;
-  registerDialects(registry);
-  Jit::registerTranslations(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  // An op of an unknown dialect gets a better message after parsing.
-  context.allowUnregisteredDialects();
-  context.printOpOnDiagnostic(false);
-
   std::string file = source->getBufferIdentifier().str();
-  SmallVector<std::string> errors;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    std::string text = formatDiagnostic(diagnostic, file);
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      errors.push_back(std::move(text));
-    else
-      impl->options.onNotice(text);
-  });
-  OwningOpRef<ModuleOp> module = parseModule(std::move(source), context);
-  if (!module || failed(impl->compile(*module)))
-    return llvm::createStringError(errors.empty()
-                                       ? file + ": error: compilation failed"
-                                       : llvm::join(errors, "\n"));
+  if (llvm::Error error = impl->obtainCode(std::move(source)))
+    return error;
+  if (llvm::Error error = impl->load())
+    return llvm::createStringError(
+        file + ": error: " + llvm::toString(std::move(error)));
+#ifdef __GLIBC__
+  // The allocator would keep all that the compiler has freed.
+  malloc_trim(0);
+#endif
   return std::unique_ptr<Model>(new Model(std::move(impl)));
 }
 
 ArrayRef<ArrayType> Model::getArgumentTypes() const {
-  return impl->argumentTypes;
+  return impl->code.argumentTypes;
 }
 
-ArrayRef<ArrayType> Model::getResultTypes() const { return impl->resultTypes; }
-
-bool Model::isFrozen(unsigned argument) const {
-  return llvm::is_contained(impl->frozenArguments, argument);
+ArrayRef<ArrayType> Model::getResultTypes() const {
+  return impl->code.resultTypes;
 }
 
-StringRef Model::getTypeName() const { return impl->typeName; }
+ArgumentUse Model::getArgumentUse(unsigned argument) const {
+  return impl->code.argumentUses[argument];
+}
 
-StringRef Model::getOneDnnIR() const { return impl->oneDnnIR; }
+bool Model::isFromCache() const { return impl->isFromCache; }
 
-StringRef Model::getReport() const { return impl->report; }
+StringRef Model::getTypeName() const { return impl->codeOptions.type; }
+
+StringRef Model::getOneDnnIR() const { return impl->code.oneDnnIR; }
+
+StringRef Model::getReport() const { return impl->code.report; }
 
 int64_t Model::getCounter(AmpCounter counter) const {
   return ampContextCount(impl->context.get(), counter);
@@ -253,16 +221,31 @@ llvm::Expected<SmallVector<Array>> Model::run(ArrayRef<Array> arguments,
                                               ProfileHandler profile) {
   if (llvm::Error error = impl->checkArguments(arguments))
     return error;
-  SmallVector<Array> all(arguments);
-  if (impl->prepared) {
-    llvm::Expected<SmallVector<Array>> values = impl->prepared->get(
-        llvm::map_to_vector(impl->frozenArguments,
-                            [&](unsigned index) { return arguments[index]; }));
-    if (!values)
-      return values.takeError();
-    all.append(std::make_move_iterator(values->begin()),
-               std::make_move_iterator(values->end()));
-  }
-  return invoke(impl->context.get(), impl->entryPoint, all, impl->resultTypes,
-                profile);
+  SmallVector<Array> sources;
+  for (auto [array, use] : llvm::zip_equal(arguments, impl->code.argumentUses))
+    if (use.isReadByPrepare)
+      sources.push_back(array);
+  llvm::Expected<LatestPrepared::Values> prepared =
+      impl->latest.get(sources, [&] { return impl->prepare(arguments); });
+  if (!prepared)
+    return prepared.takeError();
+  return impl->entryFunction.invoke(arguments, (*prepared)->arrays, profile);
+}
+
+llvm::Expected<std::shared_ptr<const PreparedValues>>
+Model::prepare(ArrayRef<Array> arguments) {
+  if (llvm::Error error = impl->checkArguments(arguments))
+    return error;
+  return impl->prepare(arguments);
+}
+
+llvm::Expected<SmallVector<Array>>
+Model::runPrepared(ArrayRef<Array> arguments, const PreparedValues &prepared,
+                   ProfileHandler profile) {
+  if (prepared.modelId != impl->id)
+    return llvm::createStringError(
+        "the weights were prepared by another model");
+  if (llvm::Error error = impl->checkArguments(arguments))
+    return error;
+  return impl->entryFunction.invoke(arguments, prepared.arrays, profile);
 }

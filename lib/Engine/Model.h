@@ -3,7 +3,7 @@
 #ifndef AMP_LIB_ENGINE_MODEL_H
 #define AMP_LIB_ENGINE_MODEL_H
 
-#include "Engine/Array.h"
+#include "Engine/CompiledCode.h"
 #include "amp/Runtime/Runtime.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -13,6 +13,8 @@
 #include <functional>
 
 namespace mlir::amp {
+
+struct PreparedValues;
 
 struct CompileOptions {
   /// auto, bf16, f16, or f32 for "as written".
@@ -29,6 +31,9 @@ struct CompileOptions {
 
   /// Whether to make a report for `Model::getReport`.
   bool makeReport = false;
+
+  /// Whether to keep compiled code on disk, and look for it there.
+  bool useCache = false;
 
   /// Receives remarks, warnings and the runtime's notices, during compilation
   /// and during calls. If empty, they go to standard error.
@@ -47,8 +52,10 @@ public:
   ArrayRef<ArrayType> getArgumentTypes() const;
   ArrayRef<ArrayType> getResultTypes() const;
 
-  /// Whether the argument is marked `amp.frozen`.
-  bool isFrozen(unsigned argument) const;
+  ArgumentUse getArgumentUse(unsigned argument) const;
+
+  /// Whether the code came from the disk cache.
+  bool isFromCache() const;
 
   /// "bf16", "f16" or "f32": what `type` came to.
   StringRef getTypeName() const;
@@ -68,6 +75,16 @@ public:
   /// model. Threads may call this at the same time.
   llvm::Expected<SmallVector<Array>> run(ArrayRef<Array> arguments,
                                          ProfileHandler profile = nullptr);
+
+  /// For a host that knows when weights change: does the work that depends on
+  /// frozen arguments alone. The result keeps no argument.
+  llvm::Expected<std::shared_ptr<const PreparedValues>>
+  prepare(ArrayRef<Array> arguments);
+
+  /// Like `run`, with what `prepare` made of the same frozen arguments.
+  llvm::Expected<SmallVector<Array>>
+  runPrepared(ArrayRef<Array> arguments, const PreparedValues &prepared,
+              ProfileHandler profile = nullptr);
 
 private:
   struct Impl;

@@ -171,15 +171,24 @@ void BufferPool::noteCallEnded() noexcept {
   }
 }
 
-void BufferPool::close() noexcept {
-  std::unique_lock lock(mutex);
-  closed = true;
+void BufferPool::discardIdle() {
   for (BlockList &list : idle) {
     while (Block *block = list.oldest) {
       takeIdle(block);
       discard(block);
     }
   }
+}
+
+void BufferPool::trim() noexcept {
+  std::lock_guard lock(mutex);
+  discardIdle();
+}
+
+void BufferPool::close() noexcept {
+  std::unique_lock lock(mutex);
+  closed = true;
+  discardIdle();
   dropSlab(openSlab);
   if (liveCount == 0) {
     lock.unlock();

@@ -66,6 +66,9 @@ public:
   /// latest calls used.
   void noteCallEnded() noexcept;
 
+  /// Gives all idle memory back to the system.
+  void trim() noexcept;
+
   int64_t getSystemAllocationCount() const { return systemAllocations; }
 
 private:
@@ -75,6 +78,7 @@ private:
   void close() noexcept;
   Block *carve(int sizeClass);
   void takeIdle(Block *block);
+  void discardIdle();
 
   std::mutex mutex;
   std::array<BlockList, sizeClassCount> idle;

@@ -38,6 +38,8 @@ AmpContext *ampContextCreate() {
 
 void ampContextDestroy(AmpContext *context) { delete context; }
 
+void ampContextTrim(AmpContext *context) { context->pool->trim(); }
+
 void ampContextSetNoticeHandler(AmpContext *context, AmpNoticeHandler handler,
                                 void *userData) {
   context->setNoticeHandler(handler, userData);

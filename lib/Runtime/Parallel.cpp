@@ -17,6 +17,10 @@ static AmpProfileEvent describeLoop(const AmpLoopInfo *info) {
 
 int32_t ampQueryThreadCount() { return getThreadCount(); }
 
+void ampSetThreadCount(int32_t count) {
+  omp_set_num_threads(std::max(count, 1));
+}
+
 AmpStatus ampParallelFor(const AmpLoopInfo *info, AmpTask task, void *arguments,
                          int64_t count, int64_t work) {
   guard(info ? info->location : nullptr, nullptr, [&](AmpCall &call) {

@@ -29,27 +29,23 @@ class _Snapshot(NamedTuple):
 class Parameter:
     """One place in a function's signature."""
 
-    def __init__(self, index: int, dtype: str, shape: list[int], frozen: bool) -> None:
+    def __init__(self, index: int, dtype: str, shape: list[int], is_prepared: bool) -> None:
         self._index = index
-        self._dtype_name = dtype
+        self.dtype_name = dtype
         self._is_bfloat16 = dtype == "bfloat16"
         self._dtype = np.dtype(np.uint16 if self._is_bfloat16 else dtype)
         self._shape = tuple(shape)
-        self._frozen = frozen
+        self._is_prepared = is_prepared
         self._snapshot: _Snapshot | None = None
 
     def __str__(self) -> str:
-        return f"{self._dtype_name}{_format_shape(self._shape)}"
+        return f"{self.dtype_name}{_format_shape(self._shape)}"
 
     def accept(self, value: Any) -> tuple[Array, int]:
         """A dense array that holds `value`, and its version if it cannot change."""
         array = self._to_array(value)
-        if array.shape != self._shape and not _fits(array.shape, self._shape):
-            raise ValueError(
-                f"argument {self._index} must have the shape {_format_shape(self._shape)}, "
-                f"not {_format_shape(array.shape)}"
-            )
-        if not self._frozen or not _is_immutable(array):
+        self.check_shape(array.shape)
+        if not self._is_prepared or not _is_immutable(array):
             self._snapshot = None
             return self._to_dense(array), _NO_VERSION
         snapshot, interface = self._snapshot, array.__array_interface__
@@ -57,6 +53,13 @@ class Parameter:
             snapshot = _Snapshot(array, interface, self._to_dense(array), next(_versions))
             self._snapshot = snapshot
         return snapshot.dense, snapshot.version
+
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        if shape != self._shape and not _fits(shape, self._shape):
+            raise ValueError(
+                f"argument {self._index} must have the shape {_format_shape(self._shape)}, "
+                f"not {_format_shape(shape)}"
+            )
 
     def _to_array(self, value: Any) -> Array:
         if type(value) is np.ndarray and value.dtype == self._dtype and not self._is_bfloat16:
@@ -82,7 +85,7 @@ class Parameter:
         return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
 
     def _check_dtype(self, name: str) -> None:
-        accepted = ("bfloat16", "float32") if self._is_bfloat16 else (self._dtype_name,)
+        accepted = ("bfloat16", "float32") if self._is_bfloat16 else (self.dtype_name,)
         if name not in accepted:
             raise TypeError(f"argument {self._index} must be {' or '.join(accepted)}, not {name}")
 

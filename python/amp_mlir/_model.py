@@ -9,6 +9,7 @@ from . import _native
 from ._arrays import Array, Parameter, from_result
 
 _logger = logging.getLogger("amp_mlir")
+_MAX_SHOWN_PARAMETERS = 16
 
 
 class ProfileEvent(NamedTuple):
@@ -62,21 +63,31 @@ class Model:
         """Running totals of the work that a steady-state call does not do."""
         return self._native.counters()
 
+    @property
+    def from_cache(self) -> bool:
+        """Whether the code came from the disk cache."""
+        return self._native.is_from_cache()
+
     def __repr__(self) -> str:
         return f"<amp_mlir.Model({', '.join(map(str, self._parameters))}) in {self.type}>"
 
     def _run(self, arrays: tuple[Any, ...], profile: bool) -> tuple[list[Array], list[list[Any]]]:
-        if len(arrays) != len(self._parameters):
-            count = len(self._parameters)
-            raise TypeError(
-                f"the function takes {count} argument{'' if count == 1 else 's'} "
-                f"({', '.join(map(str, self._parameters))}), not {len(arrays)}"
-            )
+        self._check_count(len(arrays))
         arguments = list(map(Parameter.accept, self._parameters, arrays))
         try:
             return self._native.run(arguments, profile)
         finally:
             self._log_notices()
+
+    def _check_count(self, given: int) -> None:
+        count = len(self._parameters)
+        if given != count:
+            shown = [str(parameter) for parameter in self._parameters[:_MAX_SHOWN_PARAMETERS]]
+            shown += ["..."] * (count > _MAX_SHOWN_PARAMETERS)
+            raise TypeError(
+                f"the function takes {count} argument{'' if count == 1 else 's'} "
+                f"({', '.join(shown)}), not {given}"
+            )
 
     def _log_notices(self) -> None:
         for notice in self._native.take_notices():
@@ -91,6 +102,7 @@ def compile(
     *,
     policy: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
+    cache: bool = False,
 ) -> Model:
     """Compiles a function for this CPU.
 
@@ -101,6 +113,7 @@ def compile(
         fold: Whether to fold batch norm into convolutions.
         policy: A YAML file that changes the built-in precision policy.
         report: A JSON file that receives each decision and its reason.
+        cache: Whether to keep the compiled code on disk, and look for it there.
 
     Raises `OSError` if the IR's file cannot be read, and `Error` for any other failure.
     """
@@ -109,7 +122,8 @@ def compile(
     if not isinstance(entry, str | None):
         raise TypeError(f"entry must be a function's name, not {entry!r}")
     paths = _encode_path("policy", policy), _encode_path("report", report)
-    return Model(_native.Model(*_read(path_or_text), type, entry or "", bool(fold), *paths))
+    options = type, entry or "", bool(fold), *paths, bool(cache)
+    return Model(_native.Model(*_read(path_or_text), *options))
 
 
 def _encode_path(role: str, path: object) -> bytes:

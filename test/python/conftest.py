@@ -15,6 +15,14 @@ def seed():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def private_code_cache(tmp_path_factory):
+    """Keeps the tests, and the processes that they start, out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AMP_CODE_CACHE", str(tmp_path_factory.mktemp("code")))
+        yield
+
+
 @pytest.fixture
 def export(tmp_path):
     """Exports a module or a function of tensors, and returns the file's path."""

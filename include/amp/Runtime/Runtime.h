@@ -64,6 +64,9 @@ AMP_RUNTIME_EXPORT AmpFloatType ampQueryBestType(const char **reason);
 /// The number of threads that a call from this thread uses.
 AMP_RUNTIME_EXPORT int32_t ampQueryThreadCount(void);
 
+/// Sets that number, for this thread alone. It is OpenMP's own setting.
+AMP_RUNTIME_EXPORT void ampSetThreadCount(int32_t count);
+
 //===----------------------------------------------------------------------===//
 // Contexts
 //===----------------------------------------------------------------------===//
@@ -76,6 +79,9 @@ AMP_RUNTIME_EXPORT AmpContext *ampContextCreate(void);
 
 /// No call may be open. Detached objects stay valid until they are released.
 AMP_RUNTIME_EXPORT void ampContextDestroy(AmpContext *context);
+
+/// Gives the memory of all idle buffers back to the system.
+AMP_RUNTIME_EXPORT void ampContextTrim(AmpContext *context);
 
 typedef void (*AmpNoticeHandler)(const char *message, void *userData);
 

@@ -1,0 +1,113 @@
+//===- CodeGen.cpp - From the LLVM dialect to machine code ----------------===//
+
+#include "Engine/CodeGen.h"
+#include "Support/Constants.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+/// LLVM may fold smaller constants into code. It would take seconds to pass
+/// larger ones through unchanged.
+constexpr size_t kMinExternalBytes = 128;
+
+void mlir::amp::registerTranslations(DialectRegistry &registry) {
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+llvm::Error mlir::amp::initializeHostTarget() {
+  static const bool unavailable = llvm::InitializeNativeTarget() ||
+                                  llvm::InitializeNativeTargetAsmPrinter();
+  if (unavailable)
+    return llvm::createStringError("LLVM was built without this CPU's target");
+  return llvm::Error::success();
+}
+
+static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createHostMachine() {
+  if (llvm::Error error = initializeHostTarget())
+    return error;
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  return host->setRelocationModel(llvm::Reloc::PIC_)
+      .setCodeModel(llvm::CodeModel::Small)
+      .createTargetMachine();
+}
+
+static SetVector<StringRef> findReachedSymbols(ModuleOp module,
+                                               StringRef start) {
+  SymbolTable symbols(module);
+  SetVector<StringRef> reached;
+  reached.insert(start);
+  for (size_t index = 0; index < reached.size(); ++index)
+    if (auto uses = SymbolTable::getSymbolUses(symbols.lookup(reached[index])))
+      for (const SymbolTable::SymbolUse &use : *uses)
+        reached.insert(use.getSymbolRef().getRootReference());
+  return reached;
+}
+
+static llvm::Error takeConstants(ModuleOp module, CompiledCode &code) {
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    auto value = dyn_cast_if_present<ElementsAttr>(global.getValueOrNull());
+    if (!value)
+      continue;
+    // Dense booleans are stored as bits, and a splat as one element.
+    bool isResource = isa<DenseResourceElementsAttr>(value);
+    std::optional<ArrayRef<char>> bytes = getConstantBytes(value);
+    if (!bytes || (!isResource && (bytes->size() < kMinExternalBytes ||
+                                   value.getElementType().isInteger(1))))
+      continue;
+    ExternalConstant &constant = code.constants.emplace_back();
+    constant.name = global.getSymName();
+    constant.alignment =
+        std::max(constant.alignment, global.getAlignment().value_or(1));
+    if (!constant.assign({bytes->data(), bytes->size()}))
+      return llvm::createStringError("out of memory for a constant");
+    global.removeValueAttr();
+    global.setLinkage(LLVM::Linkage::External);
+  }
+  if (code.constants.empty())
+    return llvm::Error::success();
+  SetVector<StringRef> reached = findReachedSymbols(module, code.entrySymbol);
+  for (ExternalConstant &constant : code.constants)
+    constant.isReadByCall = reached.contains(constant.name);
+  return llvm::Error::success();
+}
+
+llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
+  if (llvm::Error error = takeConstants(module, code))
+    return error;
+  auto machine = createHostMachine();
+  if (!machine)
+    return machine.takeError();
+
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> unit = translateModuleToLLVMIR(module, context);
+  if (!unit)
+    return llvm::createStringError("the module cannot be translated to LLVM");
+  unit->setDataLayout((*machine)->createDataLayout());
+  unit->setTargetTriple((*machine)->getTargetTriple());
+  // oneDNN's kernels use the widest vectors anyway, so ours lose no clock rate.
+  for (llvm::Function &function : *unit)
+    function.addFnAttr("prefer-vector-width", "512");
+  if (llvm::Error error = makeOptimizingTransformer(
+          /*optLevel=*/3, /*sizeLevel=*/0, machine->get())(unit.get()))
+    return error;
+  auto object = llvm::orc::SimpleCompiler(**machine)(*unit);
+  if (!object)
+    return object.takeError();
+  code.object = (*object)->getBuffer();
+  return llvm::Error::success();
+}

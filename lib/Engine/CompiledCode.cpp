@@ -1,0 +1,125 @@
+//===- CompiledCode.cpp - All that compilation leaves ---------------------===//
+
+#include "Engine/CompiledCode.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+bool ExternalConstant::assign(StringRef bytes) {
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+      bytes.size(), "", llvm::Align(alignment));
+  if (copy)
+    llvm::copy(bytes, copy->getBufferStart());
+  data = std::move(copy);
+  return data != nullptr;
+}
+
+/// The format: numbers take eight bytes, and sequences start with their length.
+/// One description serves both directions, so `Code` may be const.
+template <typename Archive, typename Code>
+static void transferCode(Archive &archive, Code &code) {
+  for (auto *text : {&code.oneDnnIR, &code.report, &code.entrySymbol,
+                     &code.prepareSymbol, &code.object})
+    archive.text(*text);
+  archive.each(code.notices, [&](auto &notice) { archive.text(notice); });
+  for (auto *types :
+       {&code.argumentTypes, &code.resultTypes, &code.preparedTypes})
+    archive.each(*types, [&](auto &type) {
+      archive.number(type.elementType);
+      archive.each(type.shape, [&](auto &size) { archive.number(size); });
+    });
+  archive.each(code.argumentUses, [&](auto &use) {
+    for (auto *flag : {&use.isFrozen, &use.isReadByPrepare, &use.isReadByCall})
+      archive.number(*flag);
+  });
+  archive.each(code.constants, [&](auto &constant) {
+    archive.text(constant.name);
+    archive.number(constant.alignment);
+    archive.number(constant.isReadByCall);
+    archive.contents(constant);
+  });
+}
+
+namespace {
+
+struct CodeWriter {
+  template <typename Number>
+  void number(Number value) {
+    bytes.append(sizeof(uint64_t), '\0');
+    llvm::support::endian::write64le(&bytes[bytes.size() - sizeof(uint64_t)],
+                                     static_cast<uint64_t>(value));
+  }
+
+  void text(StringRef value) {
+    number(value.size());
+    bytes += value;
+  }
+
+  void contents(const ExternalConstant &constant) {
+    text(constant.data->getBuffer());
+  }
+
+  template <typename Vector, typename Visit>
+  void each(const Vector &values, Visit visit) {
+    number(values.size());
+    llvm::for_each(values, visit);
+  }
+
+  std::string bytes;
+};
+
+struct CodeReader {
+  StringRef take(uint64_t size) {
+    isValid = isValid && size <= rest.size();
+    StringRef taken = rest.take_front(isValid ? size : 0);
+    rest = rest.drop_front(taken.size());
+    return taken;
+  }
+
+  uint64_t takeNumber() {
+    StringRef word = take(sizeof(uint64_t));
+    return isValid ? llvm::support::endian::read64le(word.data()) : 0;
+  }
+
+  template <typename Number>
+  void number(Number &value) {
+    value = static_cast<Number>(takeNumber());
+  }
+
+  void text(std::string &value) { value = take(takeNumber()); }
+
+  void contents(ExternalConstant &constant) {
+    StringRef bytes = take(takeNumber());
+    isValid = isValid && llvm::isPowerOf2_64(constant.alignment) &&
+              constant.assign(bytes);
+  }
+
+  template <typename Vector, typename Visit>
+  void each(Vector &values, Visit visit) {
+    for (uint64_t count = takeNumber(); count > 0 && isValid; --count)
+      visit(values.emplace_back());
+  }
+
+  StringRef rest;
+  bool isValid = true;
+};
+
+} // namespace
+
+std::string CompiledCode::serialize() const {
+  CodeWriter writer;
+  transferCode(writer, *this);
+  return std::move(writer.bytes);
+}
+
+std::optional<CompiledCode> CompiledCode::deserialize(StringRef bytes) {
+  CompiledCode code;
+  CodeReader reader{bytes};
+  transferCode(reader, code);
+  if (!reader.isValid || !reader.rest.empty())
+    return std::nullopt;
+  return code;
+}

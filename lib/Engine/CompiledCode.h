@@ -1,0 +1,59 @@
+//===- CompiledCode.h - All that compilation leaves -------------*- C++ -*-===//
+
+#ifndef AMP_ENGINE_COMPILEDCODE_H
+#define AMP_ENGINE_COMPILEDCODE_H
+
+#include "Engine/Array.h"
+
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <vector>
+
+namespace mlir::amp {
+
+/// How compiled code uses an argument.
+struct ArgumentUse {
+  /// It is marked `amp.frozen`.
+  bool isFrozen = false;
+  bool isReadByPrepare = false;
+  bool isReadByCall = true;
+};
+
+/// Data that the machine code refers to by name.
+struct ExternalConstant {
+  /// Copies `bytes`. Returns false if there is no memory.
+  bool assign(StringRef bytes);
+
+  std::string name;
+  uint64_t alignment = 64;
+  bool isReadByCall = true;
+  std::unique_ptr<llvm::MemoryBuffer> data;
+};
+
+/// A function as machine code, with what a host must know about it. It holds no
+/// address, so another process can load it.
+struct CompiledCode {
+  std::string serialize() const;
+
+  /// Returns nothing unless `bytes` are exactly what `serialize` gives.
+  static std::optional<CompiledCode> deserialize(StringRef bytes);
+
+  std::string oneDnnIR, report;
+  /// The compiler's remarks and warnings.
+  std::vector<std::string> notices;
+
+  std::vector<ArrayType> argumentTypes, resultTypes;
+  std::vector<ArgumentUse> argumentUses;
+  /// Prepared values only pass through the host, so only their ranks are right.
+  std::vector<ArrayType> preparedTypes;
+
+  /// The symbols of the entry points. There may be no prepare function.
+  std::string entrySymbol, prepareSymbol;
+  std::string object;
+  std::vector<ExternalConstant> constants;
+};
+
+} // namespace mlir::amp
+
+#endif // AMP_ENGINE_COMPILEDCODE_H

@@ -1,0 +1,148 @@
+//===- Compiler.cpp - From IR to machine code -----------------------------===//
+
+#include "Engine/Compiler.h"
+#include "Conversion/EntryPointName.h"
+#include "Engine/CodeGen.h"
+#include "Engine/Frontend.h"
+#include "Pipelines/Lowering.h"
+#include "Pipelines/Stages.h"
+#include "Support/Report.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Pipelines/Pipelines.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::amp;
+
+static LogicalResult readSignature(func::FuncOp entry, CompiledCode &code) {
+  auto append = [&](std::vector<ArrayType> &types, Type type,
+                    StringRef role) -> LogicalResult {
+    std::optional<ArrayType> array = getArrayType(type);
+    if (!array)
+      return emitError(entry.getLoc())
+             << role << " " << types.size() << " has the unsupported type "
+             << type << ": expected a tensor or a scalar of f64, f32, bf16, "
+             << "f16, i64, i32, i16, i8, ui8, i1 or index";
+    types.push_back(*array);
+    return success();
+  };
+  for (BlockArgument argument : entry.getArguments()) {
+    if (entry.getArgAttr(argument.getArgNumber(), kPreparedAttrName))
+      break;
+    code.argumentUses.push_back({isFrozenArgument(argument)});
+    if (failed(append(code.argumentTypes, argument.getType(), "argument")))
+      return failure();
+  }
+  for (Type type : entry.getResultTypes())
+    if (failed(append(code.resultTypes, type, "result")))
+      return failure();
+  return success();
+}
+
+/// Notes how the work was split between `entry` and its prepare function.
+static void readPreparation(func::FuncOp entry, CompiledCode &code) {
+  auto name = entry->getAttrOfType<FlatSymbolRefAttr>(kPrepareAttrName);
+  if (!name)
+    return;
+  code.prepareSymbol = getEntryPointName(name.getValue());
+  for (Type type :
+       entry.getArgumentTypes().drop_front(code.argumentTypes.size())) {
+    ArrayType &array = code.preparedTypes.emplace_back();
+    if (auto shaped = dyn_cast<ShapedType>(type))
+      array.shape.assign(shaped.getRank(), ArrayType::kDynamic);
+  }
+  auto prepare =
+      SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(entry, name);
+  unsigned position = 0;
+  for (auto [argument, use] :
+       llvm::zip(entry.getArguments(), code.argumentUses)) {
+    if (!use.isFrozen)
+      continue;
+    use.isReadByCall = !argument.use_empty();
+    use.isReadByPrepare = !prepare.getArgument(position++).use_empty();
+  }
+}
+
+/// Verifying after every pass would take as long as the passes do.
+static LogicalResult runStage(ModuleOp module,
+                              function_ref<void(OpPassManager &)> addPasses) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  addPasses(passes);
+  return passes.run(module);
+}
+
+static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
+                                   CompiledCode &code) {
+  MixedPrecisionOptions pipeline;
+  pipeline.type = options.type;
+  pipeline.fold = options.fold;
+  pipeline.policy = options.policyFile;
+  // One policy may serve all the entry functions of a file.
+  if (failed(runStage(module, [&](OpPassManager &passes) {
+        addSelectionPasses(passes, pipeline);
+      })))
+    return failure();
+
+  FailureOr<func::FuncOp> entry = isolateEntry(module, options.entry);
+  if (failed(entry) || failed(readSignature(*entry, code)))
+    return failure();
+  StringRef name = entry->getName();
+  code.entrySymbol = getEntryPointName(name);
+
+  if (options.makeReport)
+    Reporter::start(module, /*withRemarks=*/false);
+  if (failed(runStage(
+          module,
+          [&](OpPassManager &passes) { addOneDnnPasses(passes, pipeline); })) ||
+      failed(verify(module)))
+    return failure();
+  if (options.makeReport)
+    code.report = Reporter(module).finish();
+  llvm::raw_string_ostream stream(code.oneDnnIR);
+  module.print(stream, OpPrintingFlags()
+                           .assumeVerified()
+                           .elideLargeElementsAttrs()
+                           .elideLargeResourceString());
+  readPreparation(module.lookupSymbol<func::FuncOp>(name), code);
+
+  if (failed(runStage(module, addLoweringPasses)) || failed(verify(module)))
+    return failure();
+  if (llvm::Error error = emitMachineCode(module, code))
+    return emitError(UnknownLoc::get(module.getContext()),
+                     llvm::toString(std::move(error)));
+  return success();
+}
+
+llvm::Expected<CompiledCode>
+mlir::amp::compileToCode(std::unique_ptr<llvm::MemoryBuffer> source,
+                         const CodeOptions &options,
+                         function_ref<void(StringRef)> onNotice) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerTranslations(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  // An op of an unknown dialect gets a better message after parsing.
+  context.allowUnregisteredDialects();
+  context.printOpOnDiagnostic(false);
+
+  CompiledCode code;
+  std::string file = source->getBufferIdentifier().str();
+  SmallVector<std::string> errors;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    std::string text = formatDiagnostic(diagnostic, file);
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      errors.push_back(std::move(text));
+    else
+      onNotice(code.notices.emplace_back(std::move(text)));
+  });
+  OwningOpRef<ModuleOp> module = parseModule(std::move(source), context);
+  if (!module || failed(compileModule(*module, options, code)))
+    return llvm::createStringError(errors.empty()
+                                       ? file + ": error: compilation failed"
+                                       : llvm::join(errors, "\n"));
+  return code;
+}

@@ -1,0 +1,138 @@
+//===- Model.cpp - A compiled model, as the extension holds it ------------===//
+
+#include "Model.h"
+
+#include <array>
+
+namespace mlir::amp::python {
+
+nb::str decode(AmpString string) {
+  PyObject *text = PyUnicode_DecodeUTF8(
+      string.data, static_cast<Py_ssize_t>(string.size), "backslashreplace");
+  if (!text)
+    throw nb::python_error();
+  return nb::steal<nb::str>(text);
+}
+
+AmpStringHandler storeIn(std::string &target) {
+  return {[](AmpString string, void *userData) {
+            static_cast<std::string *>(userData)->assign(string.data,
+                                                         string.size);
+          },
+          &target};
+}
+
+namespace {
+struct ProfileEvent {
+  std::array<std::string, 5> texts;
+  double seconds;
+  double flops;
+};
+} // namespace
+
+static void recordEvent(const AmpProfileEvent *event, void *events) {
+  static_cast<std::vector<ProfileEvent> *>(events)->push_back(
+      {{event->op, event->location, event->types, event->shape, event->kernel},
+       event->seconds,
+       event->flops});
+}
+
+static nb::list toRow(const ProfileEvent &event) {
+  nb::list row;
+  for (const std::string &text : event.texts)
+    row.append(decode(wrap(text)));
+  row.append(event.seconds);
+  row.append(event.flops);
+  return row;
+}
+
+Model::Model(const nb::bytes &source, const nb::bytes &name,
+             const std::string &type, const std::string &entry, bool fold,
+             const nb::bytes &policy, const nb::bytes &report, bool cache) {
+  std::unique_ptr<AmpCompileOptions, decltype(&ampCompileOptionsDestroy)>
+      options(ampCompileOptionsCreate(), ampCompileOptionsDestroy);
+  if (!options)
+    throw std::bad_alloc();
+  ampCompileOptionsSetType(options.get(), wrap(type));
+  ampCompileOptionsSetEntry(options.get(), wrap(entry));
+  ampCompileOptionsSetFold(options.get(), fold);
+  ampCompileOptionsSetPolicyFile(options.get(), wrap(policy));
+  ampCompileOptionsSetReportFile(options.get(), wrap(report));
+  ampCompileOptionsSetCache(options.get(), cache);
+  ampCompileOptionsSetNoticeHandler(options.get(), {queueNotice, this});
+  AmpString sourceBytes = wrap(source);
+  AmpString nameBytes = wrap(name);
+  std::string error;
+  {
+    nb::gil_scoped_release release;
+    model.reset(
+        ampModelCompile(sourceBytes, nameBytes, options.get(), storeIn(error)));
+  }
+  if (!model)
+    throw Error(error);
+}
+
+std::shared_ptr<AmpPrepared>
+Model::prepare(const std::vector<AmpArgument> &arguments) {
+  std::shared_ptr<AmpPrepared> prepared;
+  std::string error;
+  {
+    nb::gil_scoped_release release;
+    prepared.reset(ampModelPrepare(model.get(), arguments.data(),
+                                   arguments.size(), storeIn(error)),
+                   ampPreparedDestroy);
+  }
+  if (!prepared)
+    throw Error(error);
+  return prepared;
+}
+
+nb::tuple Model::run(const std::vector<AmpArgument> &arguments,
+                     const AmpPrepared *prepared, bool profile,
+                     const std::function<nb::object(ResultOwner)> &convert) {
+  std::vector<AmpResult *> results(ampModelGetNumResults(get()));
+  std::vector<ResultOwner> owners;
+  owners.reserve(results.size());
+  std::vector<ProfileEvent> events;
+  std::string error;
+  bool succeeded = false;
+  {
+    nb::gil_scoped_release release;
+    succeeded = ampModelRunPrepared(model.get(), prepared, arguments.data(),
+                                    arguments.size(), results.data(),
+                                    profile ? recordEvent : nullptr, &events,
+                                    storeIn(error));
+  }
+  if (!succeeded)
+    throw Error(error);
+
+  for (AmpResult *result : results)
+    owners.emplace_back(result, ampResultDestroy);
+  nb::list converted;
+  for (ResultOwner &owner : owners)
+    converted.append(convert(std::move(owner)));
+  nb::list rows;
+  for (const ProfileEvent &event : events)
+    rows.append(toRow(event));
+  return nb::make_tuple(converted, rows);
+}
+
+nb::list Model::takeNotices() {
+  std::vector<std::string> taken;
+  {
+    std::scoped_lock lock(noticeMutex);
+    taken.swap(notices);
+  }
+  nb::list texts;
+  for (const std::string &notice : taken)
+    texts.append(decode(wrap(notice)));
+  return texts;
+}
+
+void Model::queueNotice(AmpString notice, void *userData) {
+  auto *self = static_cast<Model *>(userData);
+  std::scoped_lock lock(self->noticeMutex);
+  self->notices.emplace_back(notice.data, notice.size);
+}
+
+} // namespace mlir::amp::python

@@ -1,0 +1,76 @@
+//===- Model.h - A compiled model, as the extension holds it ----*- C++ -*-===//
+
+#ifndef AMP_PYTHON_MODEL_H
+#define AMP_PYTHON_MODEL_H
+
+#include "amp-c/Model.h"
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace mlir::amp::python {
+
+namespace nb = nanobind;
+
+inline AmpString wrap(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+inline AmpString wrap(const std::string &string) {
+  return {string.data(), string.size()};
+}
+
+/// Messages quote the user's IR, which need not be UTF-8.
+nb::str decode(AmpString string);
+
+AmpStringHandler storeIn(std::string &target);
+
+class Error : public std::runtime_error {
+public:
+  /// Needs the GIL.
+  explicit Error(const std::string &message)
+      : std::runtime_error(decode(wrap(message)).c_str()) {}
+};
+
+using ResultOwner = std::unique_ptr<AmpResult, decltype(&ampResultDestroy)>;
+
+/// Its functions need the GIL, and release it while the engine works.
+class Model {
+public:
+  Model(const nb::bytes &source, const nb::bytes &name, const std::string &type,
+        const std::string &entry, bool fold, const nb::bytes &policy,
+        const nb::bytes &report, bool cache);
+
+  const AmpModel *get() const { return model.get(); }
+
+  std::shared_ptr<AmpPrepared>
+  prepare(const std::vector<AmpArgument> &arguments);
+
+  /// Returns a list of the converted results, and one of the profile's rows.
+  /// Without `prepared`, the engine keeps the prepared weights.
+  nb::tuple run(const std::vector<AmpArgument> &arguments,
+                const AmpPrepared *prepared, bool profile,
+                const std::function<nb::object(ResultOwner)> &convert);
+
+  nb::list takeNotices();
+
+private:
+  /// Notices wait for Python to fetch them: to take the GIL here, under one of
+  /// the engine's locks, could deadlock.
+  static void queueNotice(AmpString notice, void *userData);
+
+  std::mutex noticeMutex;
+  std::vector<std::string> notices;
+  std::unique_ptr<AmpModel, decltype(&ampModelDestroy)> model{nullptr,
+                                                              ampModelDestroy};
+};
+
+} // namespace mlir::amp::python
+
+#endif // AMP_PYTHON_MODEL_H
