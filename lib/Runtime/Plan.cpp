@@ -22,10 +22,18 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
   Route route;
   route.slot = operand.slot;
   route.isZeros = operand.isZeros;
+  if (operand.createCopyIn) {
+    route.stagingBytes = layout.getDenseBytes();
+    route.copyIn = operand.createCopyIn(layout);
+    return route;
+  }
   if (isBlocked(problem, operand)) {
     route.format = {
         layout.rowMajor(),
-        primitive.query_md(dnnl::query::exec_arg_md, operand.argument)};
+        operand.ownFormat
+            ? *operand.ownFormat
+            : primitive.query_md(dnnl::query::exec_arg_md, operand.argument)};
+    route.format->order = operand.packingOrder;
     if (operand.isPacked)
       return route;
     route.reorder = createReorder(toDnnl(layout), route.format->blocked);

@@ -11,6 +11,7 @@
 #include "Kernel.h"
 
 #include <functional>
+#include <optional>
 
 namespace mlir::amp::runtime {
 
@@ -52,6 +53,12 @@ struct Operand {
   /// The layout to offer a kernel first, and a dense one that it is sure to
   /// like. The operand is staged if the one taken is not the view's.
   Layout preferred = {}, fallback = {};
+  /// Optional. It stages an input that `view` does not describe as it lies.
+  std::function<std::unique_ptr<Kernel>(const Layout &to)> createCopyIn = {};
+  /// For packed weights: how a kernel of our own wants them, and the view of
+  /// the original whose row-major copy `view` regroups.
+  std::optional<dnnl::memory::desc> ownFormat = {};
+  std::optional<Layout> packingOrder = {};
 };
 
 /// The memory descriptor of the operand with a given DNNL_ARG_*, which is zero

@@ -1,6 +1,7 @@
 //===- Convolution.cpp - Forward convolution ------------------------------===//
 
-#include "Primitives/Window.h"
+#include "Primitives/Depthwise.h"
+#include "Primitives/WidthFolding.h"
 
 using namespace mlir::amp::runtime;
 
@@ -44,11 +45,16 @@ static void describeConvolution(const AmpConvolutionParams &params,
                   double(productsPerResult);
   if (source.view.isEmpty())
     window = convolveZeros(source, weights, destination.view);
-  else if (groups > 1)
-    weights.view.split(0, groups);
+  else if (groups == 1)
+    foldWidthIntoChannels(problem, window);
 
   source.offer(source.view.channelsLast());
   destination.offer(destination.view.channelsLast());
+  if (!source.isZeros && groups > 1) {
+    if (offerDepthwise(problem, window, groups))
+      return;
+    weights.view.split(0, groups);
+  }
   weights.offer(weights.view.isDense() ? weights.view.normalized()
                                        : weights.view.rowMajor());
   problem.needsBlockedWeights = true;

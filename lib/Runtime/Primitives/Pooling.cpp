@@ -2,85 +2,133 @@
 
 #include "Parallel.h"
 #include "Primitives/Window.h"
+#include "Simd/Simd.h"
 
-#include <cmath>
+namespace mlir::amp::runtime {
+namespace {
+
+using PoolingIndex = std::array<int64_t, AMP_MAX_SPATIAL_RANK>;
+
+/// One pixel of the result, and the part of its window that is not padding.
+struct PoolingPixel {
+  char *source = nullptr;
+  PoolingIndex taps = {}, tapBytes = {};
+  Matrix result;
+  float divisor = 1;
+};
+
+using PoolingFunction = void (*)(const PoolingPixel &, int64_t firstChannel,
+                                 int64_t endChannel);
+
+} // namespace
+} // namespace mlir::amp::runtime
+
+#define AMP_SIMD_BODY "Primitives/PoolingPixels.h"
+#include "Simd/ForEachTarget.h"
 
 using namespace mlir::amp::runtime;
 
 namespace {
 
-/// Pools f32 channels-last images. oneDNN has only reference code for dilated
-/// windows, and mistreats windows that hold nothing but padding.
-class GeneralPooling final : public Kernel {
+/// Pools dense channels-last images, with any window.
+class PoolingKernel final : public Kernel {
 public:
-  GeneralPooling(AmpPoolingKind kind, Window window, const Layout &source,
-                 const Layout &destination)
-      : kind(kind), window(std::move(window)), source(source),
-        destination(destination) {
-    for (int64_t size : this->window.sizes)
-      taps *= size;
+  PoolingKernel(AmpPoolingKind kind, const Window &window, const Layout &source,
+                const Layout &destination)
+      : kind(kind), resultType(destination.type), batch(source.sizes[0]),
+        channels(source.sizes[1]),
+        imageBytes(source.strides[0] * getElementBytes(source.type)),
+        pool(AMP_SELECT_TARGET(selectPooling)(source.type,
+                                              kind == AMP_POOLING_MAX)) {
+    size_t absent = spans.size() - window.sizes.size();
+    std::fill_n(spans.begin(), absent, std::vector<Span>{{0, 1}});
+    for (size_t i = 0; i < window.sizes.size(); ++i) {
+      int64_t bytes = source.strides[i + 2] * getElementBytes(source.type);
+      int64_t dilation = window.gaps[i] + 1;
+      tapBytes[absent + i] = bytes * dilation;
+      windowSize *= double(window.sizes[i]);
+      for (int64_t result = 0; result < destination.sizes[i + 2]; ++result) {
+        int64_t start = result * window.strides[i] - window.padsBegin[i];
+        auto countTapsBefore = [&](int64_t position) {
+          return std::clamp<int64_t>(divideUp(position - start, dilation), 0,
+                                     window.sizes[i]);
+        };
+        int64_t first = countTapsBefore(0);
+        int64_t taps = countTapsBefore(source.sizes[i + 2]) - first;
+        spans[absent + i].push_back(
+            {taps > 0 ? (start + first * dilation) * bytes : 0, taps});
+      }
+    }
   }
 
   const char *getName() const override { return "amp:pooling"; }
 
   void run(BufferPool &, void *const *data) const override {
-    int64_t elements = destination.getElementCount();
-    parallelFor(elements / destination.sizes[1], elements * taps,
+    int64_t pixels = batch;
+    for (const std::vector<Span> &axis : spans)
+      pixels *= int64_t(axis.size());
+    parallelFor(pixels * divideUp(channels, taskChannels),
+                pixels * channels * int64_t(std::min(windowSize, 1e4)),
                 [&](int64_t begin, int64_t end) {
-                  for (int64_t pixel = begin; pixel < end; ++pixel)
-                    poolPixel(static_cast<const float *>(data[0]),
-                              static_cast<float *>(data[1]), pixel);
+                  runTasks(static_cast<char *>(data[0]),
+                           static_cast<char *>(data[1]), begin, end);
                 });
   }
 
 private:
-  /// Where the source has one element of a pixel's window, or -1 in padding.
-  int64_t locate(int64_t pixel, int64_t tap) const {
-    int64_t offset = 0;
-    for (int i = source.rank - 3; i >= 0; --i) {
-      int64_t position = pixel % destination.sizes[i + 2] * window.strides[i] +
-                         tap % window.sizes[i] * (window.gaps[i] + 1) -
-                         window.padsBegin[i];
-      if (position < 0 || position >= source.sizes[i + 2])
-        return -1;
-      offset += position * source.strides[i + 2];
-      pixel /= destination.sizes[i + 2];
-      tap /= window.sizes[i];
-    }
-    return offset + pixel * source.strides[0];
-  }
+  /// A task is this many channels of a pixel.
+  static constexpr int64_t taskChannels = 128;
 
-  void poolPixel(const float *images, float *results, int64_t pixel) const {
-    int64_t channels = source.sizes[1];
-    float *result = results + pixel * channels;
-    std::fill_n(result, channels, kind == AMP_POOLING_MAX ? -INFINITY : 0.0F);
-    int64_t found = 0;
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      int64_t offset = locate(pixel, tap);
-      if (offset < 0)
-        continue;
-      ++found;
-      const float *values = images + offset;
-      if (kind == AMP_POOLING_MAX)
-        for (int64_t c = 0; c < channels; ++c)
-          result[c] = values[c] > result[c] || std::isnan(values[c])
-                          ? values[c]
-                          : result[c];
-      else
-        for (int64_t c = 0; c < channels; ++c)
-          result[c] += values[c];
+  /// A window's real elements along one dimension.
+  struct Span {
+    int64_t firstByte, taps;
+  };
+
+  void runTasks(char *images, char *results, int64_t task, int64_t end) const {
+    int64_t parts = divideUp(channels, taskChannels), part = task % parts;
+    int64_t bytes = getElementBytes(resultType);
+    PoolingPixel pixel;
+    pixel.tapBytes = tapBytes;
+    pixel.result = {results + task / parts * channels * bytes, channels * bytes,
+                    bytes, resultType};
+    PoolingIndex position;
+    int64_t image = task / parts;
+    for (int i = AMP_MAX_SPATIAL_RANK - 1; i >= 0; --i) {
+      position[i] = image % int64_t(spans[i].size());
+      image /= int64_t(spans[i].size());
     }
-    if (kind == AMP_POOLING_MAX)
-      return;
-    auto divisor = float(kind == AMP_POOLING_AVERAGE ? taps : found);
-    for (int64_t c = 0; c < channels; ++c)
-      result[c] /= divisor;
+
+    while (task < end) {
+      pixel.source = images + image * imageBytes;
+      int64_t found = 1;
+      for (size_t i = 0; i < spans.size(); ++i) {
+        pixel.source += spans[i][position[i]].firstByte;
+        found *= pixel.taps[i] = spans[i][position[i]].taps;
+      }
+      pixel.divisor =
+          kind == AMP_POOLING_AVERAGE ? float(windowSize) : float(found);
+      int64_t taken = std::min(parts - part, end - task);
+      pool(pixel, part * taskChannels,
+           std::min((part + taken) * taskChannels, channels));
+
+      task += taken;
+      part = 0;
+      pixel.result = pixel.result.from(1);
+      int i = AMP_MAX_SPATIAL_RANK - 1;
+      for (; i >= 0 && ++position[i] == int64_t(spans[i].size()); --i)
+        position[i] = 0;
+      image += i < 0 ? 1 : 0;
+    }
   }
 
   AmpPoolingKind kind;
-  Window window;
-  Layout source, destination;
-  int64_t taps = 1;
+  AmpFloatType resultType;
+  int64_t batch, channels, imageBytes;
+  PoolingFunction pool;
+  /// For each dimension, and each position of the result along it.
+  std::array<std::vector<Span>, AMP_MAX_SPATIAL_RANK> spans;
+  PoolingIndex tapBytes = {};
+  double windowSize = 1;
 };
 
 } // namespace
@@ -93,7 +141,9 @@ static dnnl::algorithm getPoolingAlgorithm(AmpPoolingKind kind) {
              : dnnl::algorithm::pooling_avg_exclude_padding;
 }
 
-static bool needsGeneralPooling(const Window &window, const Layout &source) {
+/// oneDNN has only reference code for dilated windows, and mistreats windows
+/// that hold nothing but padding.
+static bool needsOwnPooling(const Window &window, const Layout &source) {
   for (size_t i = 0; i < window.sizes.size(); ++i)
     if (window.gaps[i] > 0 ||
         std::max(window.padsBegin[i], window.padsEnd[i]) >= window.sizes[i])
@@ -112,21 +162,24 @@ static void describePooling(const AmpPoolingParams &params, Problem &problem) {
   window.requireResult(source.view, source.view.sizes[1], destination.view);
   problem.offerImages();
 
-  bool isGeneral = needsGeneralPooling(window, source.view);
-  problem.describe =
-      [=](const DescriptorLookup &get,
-          const dnnl::primitive_attr &attributes) -> dnnl::primitive_desc {
-    if (isGeneral)
-      return {};
+  problem.createOwnKernel = [=](const std::vector<Layout> &layouts) {
+    return std::make_unique<PoolingKernel>(kind, window, layouts[0],
+                                           layouts[1]);
+  };
+  // oneDNN keeps planar images, which it pools with no copy of the whole.
+  if (source.preferred.hasSameStrides(source.fallback) ||
+      needsOwnPooling(window, source.view)) {
+    source.offer(source.fallback);
+    destination.offer(destination.fallback);
+    return;
+  }
+  problem.describe = [=](const DescriptorLookup &get,
+                         const dnnl::primitive_attr &attributes) {
     return dnnl::pooling_forward::primitive_desc(
         getEngine(), dnnl::prop_kind::forward_inference,
         getPoolingAlgorithm(kind), get(DNNL_ARG_SRC), get(DNNL_ARG_DST),
         window.strides, window.sizes, window.gaps, window.padsBegin,
         window.padsEnd, attributes, /*allow_empty=*/true);
-  };
-  problem.createOwnKernel = [=](const std::vector<Layout> &layouts) {
-    return std::make_unique<GeneralPooling>(kind, window, layouts[0],
-                                            layouts[1]);
   };
 }
 

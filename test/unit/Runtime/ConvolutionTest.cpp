@@ -119,6 +119,87 @@ TEST_F(ConvolutionTest, TypicalLayersRunInTheTypeAskedFor) {
             size_t(!runsNarrow(AMP_BF16) + !runsNarrow(AMP_F16)));
 }
 
+TEST_F(ConvolutionTest, DepthwiseWindowsOfEveryWidth) {
+  for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
+    int64_t channels = dice.pick({2, 8, 16, 37, 48, 64, trial % 8 ? 32 : 280});
+    AmpConvolutionParams params = {unitWindow, channels, choosePostOps(dice)};
+    if (dice.flip())
+      params.postOps = {dice.between(0, 1) == 1, {{AMP_POST_OP_CLIP, -1, 0.5}}};
+    Sizes sourceSizes = {dice.between(1, 2), channels};
+    Sizes weightSizes = {channels, 1};
+    for (int i = 0, rank = dice.pick({1, 2, 2}); i < rank; ++i) {
+      bool isWidth = i == rank - 1;
+      int64_t size = isWidth ? dice.pick({3, 3, 5, 7}) : dice.between(1, 4);
+      AmpWindow &window = params.window;
+      window.strides[i] = dice.between(1, isWidth ? 2 : 3);
+      window.padsBegin[i] = dice.between(0, size + 1);
+      window.padsEnd[i] = dice.between(0, size + 1);
+      int64_t least = size - window.padsBegin[i] - window.padsEnd[i];
+      weightSizes.push_back(size);
+      sourceSizes.push_back(std::max<int64_t>(least, 1) +
+                            dice.between(0, isWidth ? 22 : 3));
+    }
+    Tensor source(dice, dice.pick({AMP_F32, AMP_BF16}), sourceSizes,
+                  dice.flip() ? Storage::ChannelsLast : dice.inputStorage());
+    Tensor weights(dice, dice.type(), weightSizes, dice.inputStorage());
+    Tensor bias(dice, dice.type(), {channels}, dice.inputStorage());
+    check(params, source, weights, dice.flip() ? &bias : nullptr, source.type,
+          dice.flip() ? Storage::ChannelsLast : dice.outputStorage(),
+          dice.flip());
+  }
+}
+
+TEST_F(ConvolutionTest, WideWindowsOverFewChannels) {
+  for (int trial = 0; trial < 80 && !HasFailure(); ++trial) {
+    AmpConvolutionParams params = {unitWindow, 1, choosePostOps(dice)};
+    Sizes sourceSizes = {dice.between(1, 2), dice.between(1, 5)};
+    Sizes weightSizes = {dice.pick({16, 33}), sourceSizes[1]};
+    bool isPatches = trial % 4 == 0;
+    for (int i = 0, rank = dice.pick({1, 2, 2, 3}); i < rank; ++i) {
+      bool isWidth = i == rank - 1;
+      int64_t size = isWidth ? dice.between(4, 10) : dice.between(1, 2);
+      AmpWindow &window = params.window;
+      window.strides[i] = isPatches ? size : dice.between(1, 3);
+      window.dilations[i] = isPatches ? 1 : dice.pick({1, 1, 1, 1, 2});
+      window.padsBegin[i] = isPatches ? 0 : dice.between(0, size + 1);
+      window.padsEnd[i] = isPatches ? 0 : dice.between(0, size / 2);
+      weightSizes.push_back(size);
+      sourceSizes.push_back(size * dice.between(2, 3) + dice.between(0, 1));
+    }
+    Tensor source(dice, dice.type(), sourceSizes,
+                  dice.flip() ? Storage::ChannelsLast : dice.inputStorage());
+    Tensor weights(dice, dice.between(0, 3) ? source.type : dice.type(),
+                   weightSizes, dice.inputStorage());
+    check(params, source, weights, nullptr, dice.type(), dice.outputStorage(),
+          /*isPacked=*/true);
+  }
+}
+
+TEST_F(ConvolutionTest, OnePackedWeightServesUnlikeKernels) {
+  // A dilation rules out the runtime's own layouts, so these are undone.
+  for (int64_t groups : {1, 3}) {
+    Tensor source(dice, AMP_BF16, {1, 3, 6, 12}, Storage::ChannelsLast);
+    Tensor weights(dice, AMP_BF16, {groups == 1 ? 24 : 3, 3 / groups, 2, 5});
+    AmpTensor packed = pack(weights);
+    for (int64_t dilation : {1, 2, 1}) {
+      AmpConvolutionParams params = {unitWindow, groups, {}};
+      params.window.dilations[1] = dilation;
+      Tensor result(dice, AMP_BF16,
+                    {1, weights.sizes[0], 5, 12 - 4 * dilation});
+      Tensor expected = result;
+      ampConvolution(here, &params, source.view(), &packed, nullptr,
+                     result.view());
+      ampConvolution(here, &params, source.view(), weights.view(), nullptr,
+                     expected.view());
+      ASSERT_EQ(ampCallStatus(call), AMP_STATUS_OK) << ampCallMessage(call);
+      // The two may round differently, but a misplaced weight does far more.
+      EXPECT_TRUE(matches(result, [&](const Sizes &at) -> Exact {
+        return {expected.get(at), 1000};
+      }));
+    }
+  }
+}
+
 TEST_F(ConvolutionTest, EmptySumsStillGetBiasAndPostOps) {
   for (const Sizes &sizes :
        {Sizes{2, 0, 4, 4}, Sizes{2, 4, 0, 3}, Sizes{0, 4, 4, 4}}) {
