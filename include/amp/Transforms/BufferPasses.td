@@ -26,6 +26,31 @@ def HoistPreparePass : Pass<"amp-hoist-prepare", "::mlir::ModuleOp"> {
   ];
 }
 
+def TileBatchPass : Pass<"amp-tile-batch", "::mlir::ModuleOp"> {
+  let summary = "Run chains of convolutions on a few images at a time";
+  let description = [{
+    Wraps each chain of convolutions, with the pooling, batch norm, reorders and
+    linalg ops that treat each image by itself, in a loop over tiles of the batch.
+    What one op writes is then still in cache when the next reads it. The size of
+    a tile comes from the runtime's `ampChooseBatchTile`, which knows the threads.
+
+    Every tile reads all of a chain's weights, so a chain that has too many ends
+    at the next point where a single tensor is live.
+  }];
+  let options = [
+    Option<"minBytes", "min-bytes", "int64_t", "1 << 20",
+           "Leave a chain whose tensors are all static and no larger than this">,
+    Option<"maxWeightBytes", "max-weight-bytes", "int64_t", "2 << 20",
+           "End a chain once its weights are larger than this">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::func::FuncDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+  let statistics = [Statistic<"numLoops", "loops", "Chains that were tiled">];
+}
+
 def BufferizePass : Pass<"amp-bufferize", "::mlir::ModuleOp"> {
   let summary = "Turn tensors into buffers, without writing to any argument";
   let description = [{
