@@ -42,6 +42,7 @@ bf16:
     normalization: on
     loop-accumulator: on
     may-overflow: off         # bf16 has the range of f32
+    residual: on
     exact-reader: on
     parameter: on
 
@@ -79,6 +80,7 @@ f16:
     normalization: on
     loop-accumulator: on
     may-overflow: on
+    residual: on
     exact-reader: on
     parameter: on
 

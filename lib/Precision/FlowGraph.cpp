@@ -57,6 +57,17 @@ void FlowGraph::finalize() {
 
   origins.resize(size());
   std::iota(origins.begin(), origins.end(), 0);
+  // One op may have been applied twice to the same values.
+  auto areAlike = [&](NodeId left, NodeId right) {
+    const Node &first = nodes[left], &second = nodes[right];
+    return left == right ||
+           (first.kind == second.kind && first.op && second.op &&
+            first.op->getName() == second.op->getName() &&
+            !isMovement(first.kind) && !getInputs(left).empty() &&
+            llvm::all_of_zip(
+                getInputs(left), getInputs(right),
+                [&](NodeId a, NodeId b) { return origins[a] == origins[b]; }));
+  };
   for (NodeId node : order) {
     ArrayRef<NodeId> from = getInputs(node);
     OpKind &kind = nodes[node].kind;
@@ -64,7 +75,7 @@ void FlowGraph::finalize() {
         from.size() == 1)
       origins[node] = origins[from[0]];
     if (kind == OpKind::Multiply && from.size() == 2 &&
-        origins[from[0]] == origins[from[1]])
+        areAlike(origins[from[0]], origins[from[1]]))
       kind = OpKind::Power;
   }
 }

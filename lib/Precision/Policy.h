@@ -28,7 +28,8 @@ enum class OpClass : uint8_t {
 constexpr Reason kSafetyRules[] = {
     Reason::OutOfRange,  Reason::Integer,       Reason::Angle,
     Reason::Index,       Reason::Normalization, Reason::LoopAccumulator,
-    Reason::MayOverflow, Reason::ExactReader,   Reason::Parameter};
+    Reason::MayOverflow, Reason::Residual,      Reason::ExactReader,
+    Reason::Parameter};
 
 class Policy {
 public:

@@ -33,6 +33,8 @@ StringRef mlir::amp::getReasonName(Reason reason) {
     return "loop-accumulator";
   case Reason::MayOverflow:
     return "may-overflow";
+  case Reason::Residual:
+    return "residual";
   case Reason::ExactReader:
     return "exact-reader";
   case Reason::Parameter:

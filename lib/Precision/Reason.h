@@ -23,6 +23,7 @@ enum class Reason : uint8_t {
   Normalization,
   LoopAccumulator,
   MayOverflow,
+  Residual,
   ExactReader,
   Parameter,
   WideReader,

@@ -29,6 +29,7 @@ public:
   void holdNormalizations();
   void holdLoopAccumulators();
   void holdOverflowingProducts();
+  void holdResidualStreams();
   void holdExactReads();
   void holdParameters();
   void holdWeakGuards();
@@ -256,7 +257,8 @@ void SafetyAnalysis::holdOverflowingProducts() {
   auto getPassed = [](OpKind kind) -> Facts {
     if (isMovement(kind) || kind == OpKind::Add)
       return kEither;
-    return kind == OpKind::Maximum ? kRectified : 0;
+    return kind == OpKind::Maximum || kind == OpKind::Elementwise ? kRectified
+                                                                  : 0;
   };
   std::vector<Facts> products =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
@@ -289,6 +291,43 @@ void SafetyAnalysis::holdOverflowingProducts() {
     for (PortId port : graph.ops[graph.opIds.at(flow[node].owner)].ports)
       if (graph.ports[port].role == PortRole::Definition)
         holdPort(port, Reason::MayOverflow);
+}
+
+/// The running sum that goes from norm to norm, as in a transformer. It is an
+/// accumulator: rounding it in every layer costs more than all the products do.
+void SafetyAnalysis::holdResidualStreams() {
+  auto isLinear = [&](NodeId node) {
+    return isMovement(flow.getKind(node)) || flow.getKind(node) == OpKind::Add;
+  };
+  auto isSum = [&](NodeId node) {
+    return flow.getKind(node) == OpKind::Add &&
+           llvm::count_if(flow.getInputs(node),
+                          [&](NodeId input) { return activations[input]; }) > 1;
+  };
+  std::vector<Facts> carried =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        return flow.getKind(node) == OpKind::Normalization || isSum(node) ||
+               (isLinear(node) && flow.joinInputs(node, facts));
+      });
+  constexpr Facts kNormalized = 1, kSummed = 2;
+  auto pass = [&](NodeId node, Facts facts) -> Facts {
+    if (flow.getKind(node) == OpKind::Normalization)
+      return kNormalized;
+    if (!facts || !isLinear(node))
+      return 0;
+    return facts |
+           (isSum(node) && flow.joinInputs(node, carried) ? kSummed : 0);
+  };
+  std::vector<Facts> behind =
+      flow.propagateBackward(std::vector<Facts>(flow.size()), pass);
+  std::vector<Facts> summed =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        return pass(node, behind[node]) & kSummed ||
+               (behind[node] && isLinear(node) && flow.joinInputs(node, facts));
+      });
+  hold(Reason::Residual, [&](NodeId node) {
+    return activations[node] && (summed[node] || behind[node] & kSummed);
+  });
 }
 
 /// From the nearest allowed op to a result, a discrete decision, a cast that
@@ -370,6 +409,7 @@ std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
   analysis.holdLoopAccumulators();
   if (policy.mayEnforce(Reason::MayOverflow))
     analysis.holdOverflowingProducts();
+  analysis.holdResidualStreams();
   analysis.holdExactReads();
   analysis.holdParameters();
   analysis.holdWeakGuards();

@@ -250,8 +250,9 @@ llvm::BitVector ValueAnalysis::findLargeIntegers() const {
           return kSmallIntegers;
         case OpKind::FromInteger:
           return kLargeIntegers;
-        case OpKind::Add:
         case OpKind::Multiply:
+          return joined == kSmallIntegers ? Facts{kLargeIntegers} : joined;
+        case OpKind::Add:
         case OpKind::Minimum:
         case OpKind::Maximum:
         case OpKind::Elementwise: // It may be an absolute value.

@@ -19,8 +19,8 @@ func.func @result(%x: !t, %w: !t, %out: !t) -> !t {
   // CHECK: dnn.matmul {{.*}}operands = array<i32: 0, 1>, type = {{.*}}"allowed"
   %b = dnn.matmul ins(%a, %w : !t, !t) outs(%out : !t) -> !t
   // CHECK-NOT: amp.narrow
-  // CHECK: linalg.abs {{.*}}"exact-reader"
-  %c = linalg.abs ins(%b : !t) outs(%out : !t) -> !t
+  // CHECK: linalg.tanh {{.*}}"exact-reader"
+  %c = linalg.tanh ins(%b : !t) outs(%out : !t) -> !t
   // CHECK: dnn.softmax {{.*}}"exact-reader"
   %d = dnn.softmax ins(%c : !t) outs(%out : !t) {axis = 1} -> !t
   return %d : !t

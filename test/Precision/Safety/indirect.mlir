@@ -77,3 +77,33 @@ func.func @scale_after_relu(%x: !t, %w: !t, %out: !t) -> !t {
   %b = dnn.matmul ins(%scaled, %w : !t, !t) outs(%out : !t) -> !t
   return %b : !t
 }
+
+// CHECK-LABEL: func @square_of_twins(
+func.func @square_of_twins(%x: !t, %w: !t, %out: !t) -> !t {
+  %first = math.absf %x : !t
+  %second = math.absf %x : !t
+  // CHECK: arith.mulf {{.*}}"denied"
+  %square = arith.mulf %first, %second : !t
+  %y = linalg.matmul ins(%square, %w : !t, !t) outs(%out : !t) -> !t
+  return %y : !t
+}
+
+// CHECK-LABEL: func @scaled_bytes(
+func.func @scaled_bytes(%bytes: tensor<8x8xi8>, %w: !t, %out: !t) -> !t {
+  %factor = arith.constant dense<255.0> : !t
+  %small = arith.uitofp %bytes : tensor<8x8xi8> to !t
+  %large = arith.mulf %small, %factor : !t
+  // CHECK: linalg.matmul {{.*}}"integer"
+  %y = linalg.matmul ins(%large, %w : !t, !t) outs(%out : !t) -> !t
+  return %y : !t
+}
+
+// CHECK-LABEL: func @post_op_before_norm(
+func.func @post_op_before_norm(%x: !t, %w: !t, %out: !t) -> !t {
+  // BF16: post_ops [relu] {{.*}}results = array<i32: 0>
+  // F16: post_ops [relu] {amp.narrow = {operands = array<i32: 0, 1>, type = f16}
+  %a = dnn.matmul ins(%x, %w : !t, !t) outs(%out : !t) post_ops [relu] -> !t
+  %b = dnn.layer_norm ins(%a : !t) outs(%out : !t) {epsilon = 1.0e-5 : f32} -> !t
+  %y = dnn.matmul ins(%b, %w : !t, !t) outs(%out : !t) -> !t
+  return %y : !t
+}
