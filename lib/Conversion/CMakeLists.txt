@@ -4,6 +4,7 @@ add_amp_library(AmpConversion
   DnnToRuntime.cpp
   EntryPoints.cpp
   ExpandMath.cpp
+  ExpandViews.cpp
   InsertRuntimeChecks.cpp
   LiftBranches.cpp
   LinalgToTasks.cpp

@@ -82,6 +82,16 @@ def ExpandMathPass : Pass<"amp-expand-math", "::mlir::ModuleOp"> {
   ];
 }
 
+def ExpandViewsPass : Pass<"amp-expand-views", "::mlir::func::FuncOp"> {
+  let summary = "Give dynamic reshapes explicit sizes and strides";
+  let description = [{
+    Rewrites each `memref.expand_shape` of dynamic size as a reinterpreting cast.
+    Upstream's `--expand-strided-metadata` ignores `output_shape`, so it cannot
+    split a dimension into two of dynamic size, such as a batch and a sequence.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def ConvertToLlvmPass : Pass<"amp-convert-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lower buffers, tasks and dnn ops to LLVM and runtime calls";
   let description = [{
