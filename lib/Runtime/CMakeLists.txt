@@ -7,6 +7,7 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(AmpRuntime SHARED
+  BatchTile.cpp
   BufferPool.cpp
   Call.cpp
   Capabilities.cpp
@@ -16,6 +17,8 @@ add_library(AmpRuntime SHARED
   Kernel.cpp
   Layout.cpp
   PackedWeights.cpp
+  Panels/Multiply.cpp
+  Panels/Packing.cpp
   Parallel.cpp
   Plan.cpp
   PlanCache.cpp
@@ -23,11 +26,14 @@ add_library(AmpRuntime SHARED
   Primitives/AttentionKernel.cpp
   Primitives/BatchNorm.cpp
   Primitives/Convolution.cpp
+  Primitives/Depthwise.cpp
   Primitives/LayerNorm.cpp
   Primitives/Matmul.cpp
+  Primitives/PanelMatmul.cpp
   Primitives/Pooling.cpp
   Primitives/Reorder.cpp
   Primitives/Softmax.cpp
+  Primitives/WidthFolding.cpp
   Primitives/Window.cpp
   Problem.cpp
   Selection.cpp)

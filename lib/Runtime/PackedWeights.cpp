@@ -14,16 +14,31 @@ static Buffer copyToNewBuffer(AmpContext &context, const Kernel &kernel,
   return to;
 }
 
-Buffer PackedWeights::create(AmpContext &context, const AmpTensor &weights) {
+Buffer PackedWeights::create(AmpContext &context, const AmpTensor &weights,
+                             AmpFloatType type) {
   Layout given = Layout::get(weights);
   require(weights.strides || weights.rank == 0,
           "the weights are packed already");
   require(weights.data || given.isEmpty(), "the weights have no data");
-  Layout layout = given.rowMajor();
-  Buffer original = copyToNewBuffer(context, *createCopy(given, layout),
-                                    weights.data, layout.getDenseBytes());
+  Layout layout = given.rowMajor().withType(type);
+  Buffer original;
+  Panels panels;
+  if (given.rank == 2 && !given.isEmpty() &&
+      prefersPanels(type, context.forceNarrow)) {
+    panels = {nullptr, given.sizes[0], given.sizes[1], type};
+    original = context.pool->allocate(panels.getBytes());
+    panels.data = static_cast<char *>(original.get());
+    int64_t bytes = getElementBytes(given.type);
+    packPanels({static_cast<char *>(weights.data), given.strides[0] * bytes,
+                given.strides[1] * bytes, given.type},
+               panels);
+    ++context.weightsPacked;
+  } else {
+    original = copyToNewBuffer(context, *createCopy(given, layout),
+                               weights.data, layout.getDenseBytes());
+  }
   Buffer object = context.pool->allocate(sizeof(PackedWeights));
-  new (object.get()) PackedWeights(layout, std::move(original));
+  new (object.get()) PackedWeights(layout, panels, std::move(original));
   Block::of(object.get())->finalize = [](void *buffer) {
     static_cast<PackedWeights *>(buffer)->~PackedWeights();
   };
@@ -40,6 +55,11 @@ std::shared_ptr<void> PackedWeights::getPlain(AmpContext &context,
     data =
         copyToNewBuffer(context, *createReorder(format.blocked, toDnnl(held)),
                         blockedData.get(), held.getDenseBytes());
+    if (format.order) {
+      Layout order = format.order->withType(held.type);
+      data = copyToNewBuffer(context, *createCopy(order.rowMajor(), order),
+                             data.get(), held.getDenseBytes());
+    }
   }
   if (held.type == type)
     return data;
@@ -52,16 +72,22 @@ std::shared_ptr<void> PackedWeights::get(AmpContext &context,
                                          const WeightsFormat &format) {
   std::lock_guard lock(mutex);
   for (auto version = versions.begin(); version != versions.end(); ++version) {
-    if (version->format.blocked == format.blocked) {
+    if (version->format.blocked == format.blocked &&
+        version->format.order.has_value() == format.order.has_value()) {
       versions.splice(versions.begin(), versions, version);
       return version->data;
     }
   }
 
+  std::shared_ptr<void> plain = getPlain(context, format.plain.type);
+  if (format.order) {
+    Layout order = format.order->withType(format.plain.type);
+    plain = copyToNewBuffer(context, *createCopy(order, order.rowMajor()),
+                            plain.get(), order.getDenseBytes());
+  }
   Buffer data = copyToNewBuffer(
       context, *createReorder(toDnnl(format.plain), format.blocked),
-      getPlain(context, format.plain.type).get(),
-      int64_t(format.blocked.get_size()));
+      plain.get(), int64_t(format.blocked.get_size()));
   versions.push_front({format, std::move(data)});
   ++context.weightsPacked;
   original.reset();
@@ -75,10 +101,15 @@ std::shared_ptr<void> PackedWeights::get(AmpContext &context,
 using namespace mlir::amp::runtime;
 
 void *ampPack(const char *location, const AmpTensor *weights) {
+  return ampPackAs(location, weights, weights ? weights->type : AMP_F32);
+}
+
+void *ampPackAs(const char *location, const AmpTensor *weights, int32_t type) {
   void *packed = nullptr;
   guard(location, "pack", [&](AmpCall &call) {
     require(weights != nullptr, "there are no weights");
-    packed = call.own(PackedWeights::create(call.context, *weights));
+    packed = call.own(
+        PackedWeights::create(call.context, *weights, toFloatType(type)));
   });
   return packed;
 }

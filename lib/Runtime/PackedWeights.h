@@ -6,6 +6,9 @@
 #include "Context.h"
 #include "Kernel.h"
 
+#include "Panels/Panels.h"
+#include <optional>
+
 namespace mlir::amp::runtime {
 
 /// One way to store weights. `plain` is row-major, with the type of `blocked`
@@ -13,16 +16,23 @@ namespace mlir::amp::runtime {
 struct WeightsFormat {
   Layout plain;
   dnnl::memory::desc blocked;
+  /// If there is one, `plain` holds this view of the weights instead.
+  std::optional<Layout> order = {};
 };
 
 /// What `ampPack` returns. Threads and contexts may share it.
 class PackedWeights {
 public:
   /// Returns a buffer that holds the object, and destroys it when released.
-  static Buffer create(AmpContext &context, const AmpTensor &weights);
+  static Buffer create(AmpContext &context, const AmpTensor &weights,
+                       AmpFloatType type);
 
-  /// The type and sizes that the weights were given with, in row-major order.
+  /// The type that the weights are held in and their sizes, in row-major order.
   const Layout &getLayout() const { return layout; }
+
+  /// A matrix that the runtime's own product takes is held only as panels.
+  /// This is null for other weights, and only those have formats.
+  const Panels *getPanels() const { return panels.data ? &panels : nullptr; }
 
   /// The weights in `format`, which is made if it is not held.
   std::shared_ptr<void> get(AmpContext &context, const WeightsFormat &format);
@@ -35,15 +45,17 @@ private:
     std::shared_ptr<void> data;
   };
 
-  PackedWeights(const Layout &layout, Buffer original)
-      : layout(layout), original(std::move(original)) {}
+  PackedWeights(const Layout &layout, const Panels &panels, Buffer original)
+      : layout(layout), panels(panels), original(std::move(original)) {}
 
   /// The weights in row-major order, as `type`.
   std::shared_ptr<void> getPlain(AmpContext &context, AmpFloatType type) const;
 
   const Layout layout;
+  const Panels panels;
   std::mutex mutex;
-  /// Held only until there is a version: each has the exact values.
+  /// The memory of the panels, or else a plain copy. That is held only until
+  /// there is a version: each has the exact values.
   std::shared_ptr<void> original;
   /// The most recently used comes first.
   std::list<Version> versions;

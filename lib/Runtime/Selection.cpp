@@ -70,6 +70,12 @@ static bool isGoodPair(const Problem &problem, AmpFloatType source,
          (source == AMP_F32 && problem.prefersNarrowWeights);
 }
 
+void notifyOfWidening(AmpContext &context, AmpFloatType type) {
+  context.notify(concat("where oneDNN has no fast ", getTypeName(type),
+                        " kernel on this CPU, its f32 kernel runs on the "
+                        "rounded values"));
+}
+
 static std::optional<Selection> findFastKernel(AmpContext &context,
                                                const Problem &problem) {
   const Operand &source = *findRole(problem, Role::Input);
@@ -95,10 +101,7 @@ static std::optional<Selection> findFastKernel(AmpContext &context,
       if (rate(selection.primitive, type) < needed)
         continue;
       if (asksForNarrow && type == AMP_F32)
-        context.notify(concat("where oneDNN has no fast ",
-                              getTypeName(source.view.type),
-                              " kernel on this CPU, its f32 kernel runs on the "
-                              "rounded values"));
+        notifyOfWidening(context, source.view.type);
       return selection;
     }
   }

@@ -19,6 +19,9 @@ struct Selection {
 /// Whether the primitive picks the layout of `operand`.
 bool isBlocked(const Problem &problem, const Operand &operand);
 
+/// Gives the notice that an op on `type` runs in f32.
+void notifyOfWidening(AmpContext &context, AmpFloatType type);
+
 /// Picks the fastest way that oneDNN has to solve `problem`, and gives a notice
 /// if that is not in the type that was asked for. It may add an operand.
 Selection select(AmpContext &context, Problem &problem);

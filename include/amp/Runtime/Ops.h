@@ -48,6 +48,11 @@ AMP_RUNTIME_EXPORT AmpStatus ampParallelFor(const AmpLoopInfo *info,
                                             AmpTask task, void *arguments,
                                             int64_t count, int64_t work);
 
+/// How many images of a batch, at least 1, should pass through a chain of ops
+/// at a time. `imageBytes` is one image's part of the chain's largest tensor.
+AMP_RUNTIME_EXPORT int64_t ampChooseBatchTile(int64_t batch, int64_t imageBytes,
+                                              int64_t weightBytes);
+
 //===----------------------------------------------------------------------===//
 // Primitives
 //===----------------------------------------------------------------------===//
@@ -109,6 +114,10 @@ typedef struct AmpWindow {
 /// for or first used by, and keeps a bounded number of layouts.
 AMP_RUNTIME_EXPORT void *ampPack(const char *location,
                                  const AmpTensor *weights);
+
+/// Is `ampPack`, with the copy rounded to the AmpFloatType `type`.
+AMP_RUNTIME_EXPORT void *ampPackAs(const char *location,
+                                   const AmpTensor *weights, int32_t type);
 
 typedef struct AmpConvolutionParams {
   AmpWindow window;
@@ -197,6 +206,14 @@ AMP_RUNTIME_EXPORT AmpStatus ampLayerNorm(
     const char *location, const AmpLayerNormParams *params,
     const AmpTensor *source, const AmpTensor *addend, const AmpTensor *scale,
     const AmpTensor *shift, const AmpTensor *destination);
+
+/// The same, but also writes the result to `copy`, which has a type of its own
+/// and overlaps no other operand. `copy` may be null.
+AMP_RUNTIME_EXPORT AmpStatus
+ampLayerNormWithCopy(const char *location, const AmpLayerNormParams *params,
+                     const AmpTensor *source, const AmpTensor *addend,
+                     const AmpTensor *scale, const AmpTensor *shift,
+                     const AmpTensor *destination, const AmpTensor *copy);
 
 typedef struct AmpSoftmaxParams {
   int32_t axis;

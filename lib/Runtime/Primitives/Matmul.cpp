@@ -1,6 +1,8 @@
 //===- Matmul.cpp - Batched matrix multiplication -------------------------===//
 
 #include "Invocation.h"
+#include "PackedWeights.h"
+#include "Primitives/PanelMatmul.h"
 
 using namespace mlir::amp::runtime;
 
@@ -63,7 +65,8 @@ static void multiplyZeros(Operand &operand, int sumDim) {
   operand.replaceWithZeros(shape);
 }
 
-static void describeMatmul(const AmpMatmulParams &params, Problem &problem) {
+static void describeMatmul(const AmpMatmulParams &params, bool hasPanels,
+                           Problem &problem) {
   Operand &source = problem[DNNL_ARG_SRC];
   Operand &weights = problem[DNNL_ARG_WEIGHTS];
   Operand &destination = problem[DNNL_ARG_DST];
@@ -77,6 +80,8 @@ static void describeMatmul(const AmpMatmulParams &params, Problem &problem) {
   int64_t depth = source.view.sizes[source.view.rank - 1];
   problem.flops =
       2 * double(destination.view.getElementCount()) * double(depth);
+  if (hasPanels)
+    return describePanelMatmul(problem);
   if (depth == 0) {
     multiplyZeros(source, source.view.rank - 1);
     multiplyZeros(weights, weights.view.rank - 2);
@@ -112,8 +117,12 @@ static AmpStatus invokeMatmul(Action action, const char *location,
   return invoke(location, "matmul", [&](Invocation &op) {
     op.addContraction(source, weights, bias, destination);
     op.addKey(requireParams(params).postOps);
-    op.finish([&](Problem &problem) { describeMatmul(*params, problem); },
-              action);
+    bool hasPanels = !weights->strides &&
+                     static_cast<PackedWeights *>(weights->data)->getPanels();
+    op.addKey(&hasPanels);
+    op.finish(
+        [&](Problem &problem) { describeMatmul(*params, hasPanels, problem); },
+        action);
   });
 }
 

@@ -3,10 +3,32 @@
 #include "Fixture.h"
 
 #include <cmath>
+#include <cstdlib>
+#include <omp.h>
+#include <optional>
 
 using namespace mlir::amp::test;
 
 namespace {
+
+class ScopedVariable {
+public:
+  ScopedVariable(const char *name, const char *value) : name(name) {
+    if (const char *found = std::getenv(name))
+      previous = found;
+    setenv(name, value, /*replace=*/1);
+  }
+  ~ScopedVariable() {
+    if (previous)
+      setenv(name, previous->c_str(), /*replace=*/1);
+    else
+      unsetenv(name);
+  }
+
+private:
+  const char *name;
+  std::optional<std::string> previous;
+};
 
 class MatmulTest : public RuntimeTest {
 protected:
@@ -44,6 +66,13 @@ protected:
     Tensor source(dice, type, sourceSizes);
     check({}, source, weights, given, nullptr, AMP_F32, Storage::RowMajor);
   }
+
+  /// Whether packed weights of `type` go to the runtime's own kernel here.
+  bool usesPanels(AmpFloatType type) {
+    Tensor weights(dice, type, {2, 2});
+    checkPlain(type, {2, 2}, weights, pack(weights));
+    return events.back().kernel.find("amp:matmul") == 0;
+  }
 };
 
 } // namespace
@@ -68,6 +97,114 @@ TEST_F(MatmulTest, RandomShapesTypesAndLayouts) {
     check({choosePostOps(dice)}, source, weights,
           dice.flip() ? pack(weights) : *weights.view(),
           dice.flip() ? &bias : nullptr, dice.type(), dice.outputStorage());
+  }
+}
+
+TEST_F(MatmulTest, PackedWeightsOfSeveralBlocksPanelsAndChunks) {
+  // Rows, depth and columns. Each has every kind of remainder.
+  const std::vector<Sizes> cases = {
+      {1, 1031, 209}, {2, 131, 97},  {3, 66, 128}, {4, 257, 81}, {7, 777, 65},
+      {29, 403, 40},  {80, 1601, 3}, {533, 9, 70}, {67, 35, 177}};
+  for (const Sizes &sizes : cases) {
+    for (auto [sourceType, type] :
+         {std::pair(AMP_F32, AMP_F32), std::pair(AMP_BF16, AMP_BF16),
+          std::pair(AMP_F32, AMP_BF16), std::pair(AMP_F32, AMP_F16)}) {
+      Tensor source(dice, sourceType, {sizes[0], sizes[1]}, Storage::Sliced);
+      Tensor weights(dice, type, {sizes[1], sizes[2]}, dice.inputStorage());
+      Tensor bias(dice, AMP_F32, {sizes[2]});
+      nextCall();
+      check({choosePostOps(dice)}, source, weights, pack(weights), &bias,
+            dice.type(), Storage::Sliced);
+    }
+  }
+}
+
+TEST_F(MatmulTest, OnePackedCopyServesEveryShapeAndSourceType) {
+  if (!usesPanels(AMP_BF16))
+    GTEST_SKIP() << "oneDNN multiplies by bf16 weights on this CPU";
+  Tensor master(dice, AMP_BF16, {40, 72}, Storage::Transposed);
+  const Tensor weights = master;
+  int64_t packs = count(AMP_COUNTER_WEIGHTS_PACKED);
+  AmpTensor packed = pack(master);
+  master.set({0, 0}, 100);
+  for (AmpFloatType type : {AMP_BF16, AMP_F32, AMP_F16})
+    for (const Sizes &sizes : {Sizes{1, 40}, Sizes{133, 40}, Sizes{2, 3, 40}})
+      checkPlain(type, sizes, weights, packed);
+  EXPECT_EQ(count(AMP_COUNTER_WEIGHTS_PACKED), packs + 1);
+}
+
+TEST_F(MatmulTest, PackingMayChangeTheType) {
+  for (int trial = 0; trial < 40; ++trial) {
+    Sizes sizes = dice.flip() ? Sizes{35, 83} : Sizes{2, 35, 5};
+    Tensor master(dice, dice.type(), sizes, dice.inputStorage());
+    Tensor rounded(dice, dice.type(), sizes);
+    forEachIndex(sizes, [&](const Sizes &at) {
+      rounded.set(at, roundTo(master.get(at), rounded.type));
+    });
+    AmpTensor packed = {};
+    packed.data = ampPackAs(here, master.view(), rounded.type);
+    checkPlain(AMP_F32, {2, 3, 35}, rounded, packed);
+  }
+}
+
+TEST_F(MatmulTest, TheEnvironmentCanChooseOneDnn) {
+  ScopedVariable choice("AMP_MATMUL", "onednn");
+  EXPECT_FALSE(usesPanels(AMP_F32));
+}
+
+TEST_F(MatmulTest, ARowDependsOnNeitherThreadsNorOtherRows) {
+  constexpr int64_t rows = 300, depth = 901, columns = 150;
+  const AmpMatmulParams params = {{1, {{AMP_POST_OP_GELU_ERF, 0, 0}}}};
+  const int threads = omp_get_max_threads();
+  if (!usesPanels(AMP_F32))
+    GTEST_SKIP() << "oneDNN makes no such promise";
+  for (AmpFloatType type : {AMP_F32, AMP_BF16, AMP_F16}) {
+    if (!usesPanels(type))
+      continue;
+    Tensor weights(dice, type, {depth, columns});
+    AmpTensor packed = pack(weights);
+    for (AmpFloatType sourceType : {type, AMP_F32}) {
+      Tensor source(dice, sourceType, {rows, depth});
+      Tensor whole(dice, AMP_F32, {rows, columns});
+      ampMatmul(here, &params, source.view(), &packed, nullptr, whole.view());
+      for (int64_t height : {1, 8, 50, 300}) {
+        Tensor part(dice, AMP_F32, {height, columns});
+        source.sizes[0] = height;
+        omp_set_num_threads(int(dice.pick({1, 3, 7})));
+        ampMatmul(here, &params, source.view(), &packed, nullptr, part.view());
+        omp_set_num_threads(threads);
+        ASSERT_TRUE(ranWell());
+        EXPECT_TRUE(matches(part, [&](const Sizes &at) {
+          return Exact{whole.get(at), /*scale=*/0};
+        }));
+      }
+    }
+  }
+}
+
+TEST_F(MatmulTest, ActivationsAreAccurateOverTheWholeRange) {
+  if (!usesPanels(AMP_F32))
+    GTEST_SKIP() << "oneDNN's activations have their own errors";
+  std::vector<double> values = {NAN, 0};
+  for (double value = 1e-30; value < 1e38; value *= value < 1e-3 ? 7 : 1.02)
+    values.insert(values.end(), {value, -value});
+  Tensor one(dice, AMP_F32, {1, 1});
+  one.set({0, 0}, 1);
+  Tensor weights(dice, AMP_F32, {1, int64_t(values.size())});
+  forEachIndex(weights.sizes,
+               [&](const Sizes &at) { weights.set(at, values[at[1]]); });
+  AmpTensor packed = pack(weights);
+  Tensor result(dice, AMP_F32, weights.sizes);
+  for (int kind = AMP_POST_OP_RELU; kind <= AMP_POST_OP_HARDSWISH; ++kind) {
+    AmpMatmulParams params = {{1, {{kind, 0, 6}}}};
+    ampMatmul(here, &params, one.view(), &packed, nullptr, result.view());
+    ASSERT_TRUE(ranWell());
+    EXPECT_TRUE(matches(result, [&](const Sizes &at) {
+      double x = weights.get(at);
+      double y = applyPostOps(params.postOps, {x}, 0).value;
+      // A relative error of 5e-7, and up to 1.7e-7 more for the fit of GELU.
+      return Exact{y, (std::abs(y) + std::min(std::abs(x), 1.0) / 3) / 4};
+    })) << describePostOps(params.postOps);
   }
 }
 
@@ -102,6 +239,7 @@ TEST_F(MatmulTest, ProfileDescribesTheOp) {
 }
 
 TEST_F(MatmulTest, PackedWeightsAreACopyThatServesManyLayouts) {
+  ScopedVariable choice("AMP_MATMUL", "onednn");
   Tensor master(dice, AMP_BF16, {40, 72}, Storage::Transposed);
   const Tensor weights = master;
   AmpTensor packed = pack(master);
