@@ -199,7 +199,10 @@ void PrimitiveCall::emit(dnn::LayerNormOp op) {
   for (Value operand : {op.getSource(), op.getAddend(), op.getScale(),
                         op.getShift(), op.getInit()})
     addTensor(operand);
-  builder.emitCheckedCall("ampLayerNorm", arguments);
+  if (op.getRounded())
+    addTensor(op.getRounded());
+  builder.emitCheckedCall(
+      op.getRounded() ? "ampLayerNormWithCopy" : "ampLayerNorm", arguments);
 }
 
 void PrimitiveCall::emit(dnn::AttentionOp op) {

@@ -34,7 +34,7 @@ struct PrimitiveModel
     : DstBufferizableOpInterfaceExternalModel<PrimitiveModel<OpType>, OpType> {
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
-    if (&operand != &cast<OpType>(op).getInitMutable())
+    if (!cast<DestinationStyleOpInterface>(op).isDpsInit(&operand))
       return true;
     auto contraction = dyn_cast<ContractionOpInterface>(op);
     return contraction && contraction.hasSum();
@@ -47,8 +47,9 @@ struct PrimitiveModel
         cloneOnBuffers(op, TypeRange(), rewriter, options, state);
     if (failed(buffered))
       return failure();
-    replaceOpWithBufferizedValues(rewriter, op,
-                                  cast<OpType>(*buffered).getInit());
+    replaceOpWithBufferizedValues(
+        rewriter, op,
+        cast<DestinationStyleOpInterface>(*buffered).getDpsInits());
     return success();
   }
 };

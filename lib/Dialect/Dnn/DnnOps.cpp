@@ -253,7 +253,8 @@ LogicalResult LayerNormOp::verify() {
                  fits("an addend", getAddend(), shape) &&
                  fits("a scale", getScale(), shape.back()) &&
                  fits("a shift", getShift(), shape.back()) &&
-                 fits("a result", getInit(), shape));
+                 fits("a result", getInit(), shape) &&
+                 fits("a rounded result", getRounded(), shape));
 }
 
 SmallVector<int64_t> AttentionOp::getQueryOrder() {

@@ -124,15 +124,14 @@ private:
 struct LayerNormModel : OpModel {
   void describe(Operation *op, OpDescriber &describer) const override {
     auto norm = cast<dnn::LayerNormOp>(op);
-    Value result = norm.getResult();
-    if (!result)
+    if (op->getNumResults() == 0)
       return;
     // The sum is no step of its own: it is never stored, so it cannot overflow.
-    SmallVector<Term> inputs = {describer.read(norm.getSourceMutable())};
-    describer.tie({&norm.getSourceMutable()});
-    for (OpOperand &addend : norm.getAddendMutable()) {
-      inputs.push_back(describer.read(addend));
-      describer.tie({&addend});
+    SmallVector<Term> inputs;
+    for (OpOperand &summand :
+         op->getOpOperands().take_front(norm.getAddend() ? 2 : 1)) {
+      inputs.push_back(describer.read(summand));
+      describer.tie({&summand});
     }
     Term term = describer.apply(OpKind::Normalization, inputs);
     auto applyPerColumn = [&](OpKind kind, MutableOperandRange optional) {
@@ -143,9 +142,12 @@ struct LayerNormModel : OpModel {
     };
     applyPerColumn(OpKind::Multiply, norm.getScaleMutable());
     applyPerColumn(OpKind::Add, norm.getShiftMutable());
-    describer.markDestination(norm.getInitMutable());
-    describer.define(result, term);
-    describer.tie({&norm.getInitMutable(), result});
+    for (auto [init, result] :
+         llvm::zip_equal(norm.getDpsInitsMutable(), op->getResults())) {
+      describer.markDestination(init);
+      describer.define(result, term);
+      describer.tie({&init, Value(result)});
+    }
   }
 };
 
@@ -170,7 +172,11 @@ struct AttentionModel : OpModel {
                      describer.apply(OpKind::Contraction,
                                      {probabilities, describer.read(value)}));
     describer.tie({&attention.getInitMutable(), result});
-    describer.tie({&query, &key, &value});
+    // A single query reads each key once, so casting a cache of them costs more
+    // than it saves.
+    SmallVector<int64_t> order = attention.getQueryOrder();
+    if (attention.getQuery().getType().getDimSize(order[order.size() - 2]) != 1)
+      describer.tie({&query, &key, &value});
   }
 
   /// Each score costs a row of the key and a row of the value.

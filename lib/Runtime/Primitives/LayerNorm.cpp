@@ -13,9 +13,10 @@ namespace {
 
 /// Matrices with dense rows. Those that are absent have no data.
 struct NormOperands {
-  Matrix source, addend, scale, shift, result;
+  Matrix source, addend, scale, shift, result, copy;
   int64_t width = 0;
   AmpLayerNormParams params = {};
+  bool roundsNatively = false;
 };
 
 using NormFunction = void (*)(const NormOperands &, int64_t begin, int64_t end);
@@ -49,7 +50,7 @@ class LayerNormKernel final : public Kernel {
 public:
   /// Where each optional operand is among all, or 0 if it is absent.
   struct Slots {
-    int addend, scale, shift;
+    int addend, scale, shift, copy;
   };
 
   LayerNormKernel(AmpLayerNormParams params, Slots slots,
@@ -63,8 +64,10 @@ public:
     if (slots.addend)
       shapes.addend = describeRows(layouts[slots.addend]);
     shapes.result = describeRows(layouts.back());
-    normalize = AMP_SELECT_TARGET(selectNorm)(
-        shapes, slots.addend != 0, hasIsa(dnnl::cpu_isa::avx512_core_bf16));
+    if (slots.copy)
+      shapes.copy = describeRows(layouts[slots.copy]);
+    shapes.roundsNatively = hasIsa(dnnl::cpu_isa::avx512_core_bf16);
+    normalize = AMP_SELECT_TARGET(selectNorm)(shapes, slots.addend != 0);
   }
 
   const char *getName() const override { return "amp:layer_norm"; }
@@ -78,6 +81,7 @@ public:
     operands.addend.data = find(slots.addend);
     operands.scale.data = find(slots.scale);
     operands.shift.data = find(slots.shift);
+    operands.copy.data = find(slots.copy);
     operands.result.data = static_cast<char *>(data[resultSlot]);
     parallelFor(rows, rows * operands.width, [&](int64_t begin, int64_t end) {
       normalize(operands, begin, end);
@@ -102,6 +106,13 @@ static void describeLayerNorm(AmpLayerNormParams params, Problem &problem) {
   if (Operand *addend = problem.find(DNNL_ARG_SRC_1))
     require(addend->view.hasSameSizes(source), "the source has shape ", source,
             ", but the addend has shape ", addend->view);
+  if (Operand *copy = problem.find(DNNL_ARG_DST_1)) {
+    require(copy->view.hasSameSizes(source), "the source has shape ", source,
+            ", but the copy has shape ", copy->view);
+    for (int dim = 0; dim < source.rank && !source.isEmpty(); ++dim)
+      require(source.sizes[dim] == 1 || copy->view.strides[dim] != 0,
+              "the copy has a stride of 0");
+  }
   int64_t width = source.sizes[source.rank - 1];
   problem.offerVector(DNNL_ARG_SCALE, "scale", width);
   problem.offerVector(DNNL_ARG_SHIFT, "shift", width);
@@ -121,9 +132,9 @@ static void describeLayerNorm(AmpLayerNormParams params, Problem &problem) {
     Operand *operand = problem.find(argument);
     return operand ? operand->slot : 0;
   };
-  LayerNormKernel::Slots slots = {findSlot(DNNL_ARG_SRC_1),
-                                  findSlot(DNNL_ARG_SCALE),
-                                  findSlot(DNNL_ARG_SHIFT)};
+  LayerNormKernel::Slots slots = {
+      findSlot(DNNL_ARG_SRC_1), findSlot(DNNL_ARG_SCALE),
+      findSlot(DNNL_ARG_SHIFT), findSlot(DNNL_ARG_DST_1)};
   problem.createOwnKernel = [=](const std::vector<Layout> &layouts) {
     return std::make_unique<LayerNormKernel>(params, slots, layouts);
   };
@@ -133,6 +144,16 @@ AmpStatus ampLayerNorm(const char *location, const AmpLayerNormParams *params,
                        const AmpTensor *source, const AmpTensor *addend,
                        const AmpTensor *scale, const AmpTensor *shift,
                        const AmpTensor *destination) {
+  return ampLayerNormWithCopy(location, params, source, addend, scale, shift,
+                              destination, nullptr);
+}
+
+AmpStatus ampLayerNormWithCopy(const char *location,
+                               const AmpLayerNormParams *params,
+                               const AmpTensor *source, const AmpTensor *addend,
+                               const AmpTensor *scale, const AmpTensor *shift,
+                               const AmpTensor *destination,
+                               const AmpTensor *copy) {
   return invoke(location, "layer_norm", [&](Invocation &op) {
     op.addSource(source);
     if (addend)
@@ -141,6 +162,8 @@ AmpStatus ampLayerNorm(const char *location, const AmpLayerNormParams *params,
       op.add(DNNL_ARG_SCALE, Role::Parameter, "scale", scale);
     if (shift)
       op.add(DNNL_ARG_SHIFT, Role::Parameter, "shift", shift);
+    if (copy)
+      op.add(DNNL_ARG_DST_1, Role::Output, "copy", copy);
     op.addDestination(destination);
     op.addKey(&requireParams(params));
     op.finish([&](Problem &problem) { describeLayerNorm(*params, problem); });

@@ -96,6 +96,24 @@ struct NativeBf16Matrix {
   Matrix matrix;
 };
 
+/// Its type is chosen as it writes, which costs less than a kernel for each.
+struct NormCopy {
+  AMP_INLINE void write(int64_t row, int64_t column, int64_t count,
+                        Floats x) const {
+    if (hasPairCode && roundsNatively && matrix.type == AMP_BF16)
+      NativeBf16Matrix{matrix}.write(row, column, count, x);
+    else if (matrix.type == AMP_BF16)
+      TypedMatrix<AMP_BF16, true>{matrix}.write(row, column, count, x);
+    else if (matrix.type == AMP_F16)
+      TypedMatrix<AMP_F16, true>{matrix}.write(row, column, count, x);
+    else
+      TypedMatrix<AMP_F32, true>{matrix}.write(row, column, count, x);
+  }
+
+  Matrix matrix;
+  bool roundsNatively;
+};
+
 template <typename Input, typename Result>
 void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
   // Local copies, which no store to the result can change.
@@ -103,6 +121,7 @@ void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
   const Result result = {operands.result};
   const TypedMatrix<AMP_F32, true> scale = {operands.scale};
   const TypedMatrix<AMP_F32, true> shift = {operands.shift};
+  const NormCopy copy = {operands.copy, operands.roundsNatively};
   const int64_t width = operands.width;
 
   // Each row is measured before the one above is written, which hides the
@@ -122,6 +141,8 @@ void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
       if (shift.matrix.data)
         x += shift.read(0, column, count);
       result.write(row, column, count, x);
+      if (copy.matrix.data)
+        copy.write(row, column, count, x);
     };
     int64_t column = 0;
     for (; column + lanes <= width; column += lanes)
@@ -143,8 +164,8 @@ NormFunction selectNormForInput(const Matrix &result, bool roundsNatively) {
   return function;
 }
 
-inline NormFunction selectNorm(const NormOperands &operands, bool hasAddend,
-                               bool roundsNatively) {
+inline NormFunction selectNorm(const NormOperands &operands, bool hasAddend) {
+  bool roundsNatively = operands.roundsNatively;
   NormFunction function = nullptr;
   withType<true>(operands.source, [&](auto source) {
     using Source = decltype(source);

@@ -253,7 +253,8 @@ void DecomposeDnn::runOnOperation() {
               dnn::LayerNormOp, dnn::SoftmaxOp, dnn::AttentionOp,
               dnn::ReorderOp>([&](auto primitive) {
           if (hasVisibleTensors(op))
-            rewriter.replaceOp(op, Decomposer(op).decompose(primitive));
+            rewriter.replaceOp(op,
+                               ValueRange(Decomposer(op).decompose(primitive)));
         });
   });
   getOperation()->walk([&](dnn::PackOp pack) {

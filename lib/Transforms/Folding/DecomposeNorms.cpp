@@ -31,7 +31,7 @@ Value Decomposer::decompose(dnn::BatchNormOp op) {
       });
 }
 
-Value Decomposer::decompose(dnn::LayerNormOp op) {
+SmallVector<Value> Decomposer::decompose(dnn::LayerNormOp op) {
   int64_t last = getTensorRank(op.getSource()) - 1;
   SmallVector<OpFoldResult> sizes = getSizes(op.getSource());
   Value width = builder.createOrFold<arith::SIToFPOp>(
@@ -68,17 +68,19 @@ Value Decomposer::decompose(dnn::LayerNormOp op) {
   for (Value vector : {op.getScale(), op.getShift()})
     if (vector)
       inputs.push_back({vector, getLoops(last, 1)});
-  return buildLoops(
-      inputs, indexInOrder(op.getInit()),
-      [&](ScalarMath &math, ArrayRef<Value> x) {
-        Value variance = math.divide(x[1], width);
-        Value epsilon = math.constant(op.getEpsilon().convertToDouble());
-        Value y = math.divide(
-            x[0], math.apply<math::SqrtOp>(math.add(variance, epsilon)));
-        if (op.getScale())
-          y = math.multiply(y, x[2]);
-        return op.getShift() ? math.add(y, x[inputs.size() - 1]) : y;
-      });
+  auto normalize = [&](ScalarMath &math, ArrayRef<Value> x) {
+    Value variance = math.divide(x[1], width);
+    Value epsilon = math.constant(op.getEpsilon().convertToDouble());
+    Value y = math.divide(
+        x[0], math.apply<math::SqrtOp>(math.add(variance, epsilon)));
+    if (op.getScale())
+      y = math.multiply(y, x[2]);
+    return op.getShift() ? math.add(y, x[inputs.size() - 1]) : y;
+  };
+  SmallVector<Value> results;
+  for (Value init : op.getDpsInitsMutable().getAsOperandRange())
+    results.push_back(buildLoops(inputs, indexInOrder(init), normalize));
+  return results;
 }
 
 /// `ifTrue` where `condition` holds, and otherwise the constant `ifFalse`.

@@ -30,7 +30,7 @@ public:
   Value decompose(dnn::MatmulOp op);
   Value decompose(dnn::PoolOp op);
   Value decompose(dnn::BatchNormOp op);
-  Value decompose(dnn::LayerNormOp op);
+  SmallVector<Value> decompose(dnn::LayerNormOp op);
   Value decompose(dnn::SoftmaxOp op);
   Value decompose(dnn::AttentionOp op);
   Value decompose(dnn::ReorderOp op);

@@ -10,15 +10,15 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::amp;
 
-/// Bounds each walk up the graph, which keeps the passes linear.
+/// These bound each walk up the graph, which keeps the passes linear.
 constexpr int kMaxLookThrough = 32;
+constexpr int kMaxConstantDepth = 5;
 
 Access Access::getIdentity(Value tensor) {
   Access access{tensor, {}};
@@ -138,6 +138,18 @@ bool mlir::amp::isPlainFloatCast(Operation *op) {
   return isa_and_present<arith::ExtFOp>(op);
 }
 
+Value mlir::amp::matchNarrowing(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  if (!type || !isa<BFloat16Type, Float16Type>(type.getElementType()))
+    return {};
+  Value source = isPlainFloatCast(op) ? op->getOperand(0) : Value();
+  if (std::optional<Move> move = Move::match(op);
+      move && move->source.isIdentity(type.getShape()))
+    source = move->source.tensor;
+  return source && getElementTypeOrSelf(source).isF32() ? source : Value();
+}
+
 Value mlir::amp::getYieldedValue(linalg::LinalgOp op) {
   return op.getBlock()->getTerminator()->getOperand(0);
 }
@@ -208,31 +220,7 @@ static std::optional<APFloat> getUniformLiteral(Value value) {
   return std::nullopt;
 }
 
-static std::optional<double> findUniformValue(Value value, int depth);
-
-static std::optional<APFloat> computeUniformResult(Value value, int depth) {
-  Operation *op = value.getDefiningOp();
-  if (depth == 0 || !getElementTypeOrSelf(value).isF32() ||
-      !isa_and_present<arith::DivFOp, arith::MulFOp, math::PowFOp,
-                       math::RsqrtOp, math::SqrtOp>(op))
-    return std::nullopt;
-  SmallVector<double, 2> in;
-  for (Value operand : op->getOperands()) {
-    std::optional<double> uniform = findUniformValue(operand, depth - 1);
-    if (!uniform)
-      return std::nullopt;
-    in.push_back(*uniform);
-  }
-  return APFloat(TypeSwitch<Operation *, double>(op)
-                     .Case([&](arith::DivFOp) { return in[0] / in[1]; })
-                     .Case([&](arith::MulFOp) { return in[0] * in[1]; })
-                     .Case([&](math::PowFOp) { return std::pow(in[0], in[1]); })
-                     .Case([&](math::RsqrtOp) { return 1 / std::sqrt(in[0]); })
-                     .Default([&](Operation *) { return std::sqrt(in[0]); }));
-}
-
-/// Goes through at most `depth` levels of arithmetic.
-static std::optional<double> findUniformValue(Value value, int depth) {
+std::optional<double> mlir::amp::getUniformValue(Value value) {
   SmallVector<FloatType> types;
   for (; value && types.size() < kMaxLookThrough;
        value = getUniformSource(value)) {
@@ -241,8 +229,6 @@ static std::optional<double> findUniformValue(Value value, int depth) {
       break;
     types.push_back(type);
     std::optional<APFloat> literal = getUniformLiteral(value);
-    if (!literal)
-      literal = computeUniformResult(value, depth);
     if (!literal)
       continue;
     bool losesInfo = false;
@@ -254,10 +240,72 @@ static std::optional<double> findUniformValue(Value value, int depth) {
   return std::nullopt;
 }
 
-std::optional<double> mlir::amp::getUniformValue(Value value) {
-  return findUniformValue(value, /*depth=*/0);
+static std::optional<double> applyToConstants(Operation *op,
+                                              ArrayRef<double> operands) {
+  double first = operands.front(), last = operands.back();
+  if (isPlainFloatCast(op))
+    return first;
+  if (isa<arith::SIToFPOp>(op))
+    return getElementTypeOrSelf(op->getOperand(0)).isInteger(1) ? -first
+                                                                : first;
+  if (isa<arith::NegFOp>(op))
+    return -first;
+  if (isa<arith::AddFOp>(op))
+    return first + last;
+  if (isa<arith::SubFOp>(op))
+    return first - last;
+  if (isa<arith::MulFOp>(op))
+    return first * last;
+  if (isa<arith::DivFOp>(op))
+    return first / last;
+  if (isa<math::SqrtOp>(op))
+    return std::sqrt(first);
+  if (isa<math::RsqrtOp>(op))
+    return 1 / std::sqrt(first);
+  if (isa<math::PowFOp>(op))
+    return std::pow(first, last);
+  if (auto compare = dyn_cast<arith::CmpFOp>(op))
+    return arith::applyCmpPredicate(compare.getPredicate(), APFloat(first),
+                                    APFloat(last));
+  return std::nullopt;
+}
+
+static std::optional<double> evaluateToDepth(Value value, int depth) {
+  // A cast rounds, and so is a step of its own.
+  for (int step = 0; step < kMaxLookThrough; ++step) {
+    Value source = getUniformSource(value);
+    if (!source || isPlainFloatCast(value.getDefiningOp()))
+      break;
+    value = source;
+  }
+  Operation *op = value.getDefiningOp();
+  APInt integer;
+  if (matchPattern(value, m_ConstantInt(&integer)))
+    return integer.roundToDouble(/*isSigned=*/integer.getBitWidth() != 1);
+  if (matchPattern(value, m_Constant()))
+    return getUniformValue(value);
+  if (!op || depth == 0 || op->getNumOperands() == 0 ||
+      !op->hasTrait<OpTrait::Elementwise>())
+    return std::nullopt;
+
+  SmallVector<double> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<double> known = evaluateToDepth(operand, depth - 1);
+    if (!known)
+      return std::nullopt;
+    operands.push_back(*known);
+  }
+  std::optional<double> exact = applyToConstants(op, operands);
+  auto type = dyn_cast<FloatType>(getElementTypeOrSelf(value));
+  if (!exact || !type || type.getWidth() >= 64)
+    return exact;
+  APFloat rounded(*exact);
+  bool losesInfo = false;
+  rounded.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                  &losesInfo);
+  return rounded.convertToDouble();
 }
 
 std::optional<double> mlir::amp::evaluateUniformValue(Value value) {
-  return findUniformValue(value, /*depth=*/3);
+  return evaluateToDepth(value, kMaxConstantDepth);
 }

@@ -68,6 +68,9 @@ bool isCloneOp(Operation *op);
 /// Whether `op` is `arith.extf`, or `arith.truncf` with the default rounding.
 bool isPlainFloatCast(Operation *op);
 
+/// The f32 tensor of which `tensor` is only a cast to bf16 or f16, or null.
+Value matchNarrowing(Value tensor);
+
 /// The value that the body of `op` yields for its first result.
 Value getYieldedValue(linalg::LinalgOp op);
 
@@ -86,7 +89,8 @@ std::optional<Access> findVectorAlong(Access access, ArrayRef<int64_t> shape,
 /// The constant that a float scalar is, or that every element of a tensor is.
 std::optional<double> getUniformValue(Value value);
 
-/// The same, also through a few steps of f32 arithmetic on such constants.
+/// The same, also for integers and through a few steps of arithmetic on
+/// constants. True is 1.
 std::optional<double> evaluateUniformValue(Value value);
 
 } // namespace mlir::amp

@@ -177,3 +177,20 @@ TEST_F(LayerNormTest, BadArgumentsAreNamed) {
   expectFailure(LayerNormCase{matrix, params, {}, {}, two}.run(matrix),
                 "the shift has shape 2");
 }
+
+TEST_F(LayerNormTest, WritesACopyInAnyTypeAndLayout) {
+  LayerNormCase norm = {Tensor(dice, AMP_F32, {3, 5, 37})};
+  Tensor result(dice, AMP_F32, {3, 5, 37});
+  auto run = [&](Tensor &copy) {
+    return ampLayerNormWithCopy(here, &norm.params, norm.source.view(), nullptr,
+                                nullptr, nullptr, result.view(), copy.view());
+  };
+  for (int trial = 0; trial < 20; ++trial) {
+    Tensor copy(dice, dice.type(), {3, 5, 37}, dice.outputStorage());
+    run(copy);
+    EXPECT_TRUE(norm.gives(result));
+    EXPECT_TRUE(norm.gives(copy));
+  }
+  Tensor row(dice, AMP_BF16, {37});
+  expectFailure(run(row), "the copy has shape 37");
+}

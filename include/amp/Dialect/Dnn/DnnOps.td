@@ -180,6 +180,8 @@ def Dnn_LayerNormOp
     is `x` itself. The addend has the source's shape, and the scale and the
     shift have one value per element of a row. All three are optional.
 
+    `rounded` is a second destination, for the same elements in another type.
+
     ```mlir
     %y = dnn.layer_norm ins(%x : tensor<2x8xbf16>)
         addend(%skip : tensor<2x8xf32>) scale(%scale : tensor<8xf32>)
@@ -190,12 +192,23 @@ def Dnn_LayerNormOp
   let arguments = (ins
     Dnn_Array:$source, Optional<Dnn_Array>:$addend,
     Optional<Dnn_F32Array>:$scale, Optional<Dnn_F32Array>:$shift,
-    Dnn_Array:$init, F32Attr:$epsilon, UnitAttr:$rms);
+    Dnn_Array:$init, Optional<Dnn_Array>:$rounded, F32Attr:$epsilon,
+    UnitAttr:$rms);
+  let results = (outs Variadic<RankedTensorOf<[Dnn_Float]>>:$results);
   let assemblyFormat = sourceFormat # [{
     (`addend` `(` $addend^ `:` type($addend) `)`)?
     (`scale` `(` $scale^ `:` type($scale) `)`)?
     (`shift` `(` $shift^ `:` type($shift) `)`)?
-  }] # initFormat # resultFormat;
+  }] # initFormat # [{
+    (`rounded` `(` $rounded^ `:` type($rounded) `)`)?
+    attr-dict (`->` type($results)^)?
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() {
+      return {getOperation(), getInitMutable().getOperandNumber(),
+              getRounded() ? 2u : 1u};
+    }
+  }];
 }
 
 def Dnn_Mask : AnyTypeOf<
@@ -287,7 +300,8 @@ def Dnn_PackOp : Dnn_Op<"pack"> {
   let summary = "Hand weights to the runtime, to be laid out for a primitive";
   let description = [{
     Copies the weights, permuted as by `linalg.transpose` if there is a
-    `permutation`. The runtime owns the copy.
+    `permutation`. f32 weights may be rounded to a narrow type on the way. The
+    runtime owns the copy.
 
     ```mlir
     %packed = dnn.pack %w {permutation = array<i64: 1, 0>}

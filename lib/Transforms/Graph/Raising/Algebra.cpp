@@ -27,7 +27,7 @@ static SmallVector<Product::Factor, 2> getFactorsOfOp(Expression &expression,
     return {{operands[0], 1}, {operands[1], isa<arith::MulFOp>(op) ? 1. : -1.}};
   if (isa<math::SqrtOp, math::RsqrtOp>(op))
     return {{operands[0], isa<math::SqrtOp>(op) ? 0.5 : -0.5}};
-  std::optional<double> exponent = evaluateUniform(operands[1].value);
+  std::optional<double> exponent = evaluateUniformValue(operands[1].value);
   if (exponent && llvm::is_contained({0.5, 1.0, 2.0}, std::abs(*exponent)))
     return {{operands[0], *exponent}};
   return {};
@@ -39,7 +39,8 @@ Product Product::factorize(Expression &expression, const Term &term,
   SmallVector<Factor> pending{{term, 1}};
   for (unsigned step = 0; !pending.empty(); ++step) {
     Factor factor = pending.pop_back_val();
-    if (std::optional<double> constant = evaluateUniform(factor.base.value)) {
+    if (std::optional<double> constant =
+            evaluateUniformValue(factor.base.value)) {
       product.coefficient *= std::pow(*constant, factor.exponent);
       continue;
     }

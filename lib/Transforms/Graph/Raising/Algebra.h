@@ -56,7 +56,7 @@ std::optional<TermAndConstant> matchWithConstant(Expression &expression,
                                                  const Term &term) {
   if (auto operands = expression.match<Ops...>(term))
     for (unsigned side : {1, 0})
-      if (auto constant = evaluateUniform((*operands)[side].value))
+      if (auto constant = evaluateUniformValue((*operands)[side].value))
         return TermAndConstant{(*operands)[1 - side], *constant};
   return std::nullopt;
 }

@@ -97,7 +97,7 @@ static Term stripOperandScale(Expression &expression, const Term &term,
 }
 
 static void addMaskAddend(AttentionMask &mask, const Term &term, double scale) {
-  if (evaluateUniform(term.value) != 0.0)
+  if (evaluateUniformValue(term.value) != 0.0)
     mask.steps.push_back({AttentionMask::Step::Kind::Add, term, scale});
 }
 
@@ -146,7 +146,8 @@ static bool matchScores(Expression &expression, const Term &term, double scale,
   }
   if (auto choice = expression.match<arith::SelectOp>(term)) {
     return llvm::any_of(llvm::seq(1U, 3U), [&](unsigned kept) {
-      std::optional<double> other = evaluateUniform((*choice)[3 - kept].value);
+      std::optional<double> other =
+          evaluateUniformValue((*choice)[3 - kept].value);
       if (!other ||
           !matchScores(expression, (*choice)[kept], scale, steps, formula))
         return false;
@@ -187,8 +188,8 @@ static std::optional<Term> matchProbabilities(Expression &expression,
   if (!choice)
     return matchSoftmaxAlong(expression, term, formula.keys);
   formula.zeroesMaskedRows = true;
-  bool isZeroIfTrue = evaluateUniform((*choice)[1].value) == 0.0;
-  if (!isZeroIfTrue && evaluateUniform((*choice)[2].value) != 0.0)
+  bool isZeroIfTrue = evaluateUniformValue((*choice)[1].value) == 0.0;
+  if (!isZeroIfTrue && evaluateUniformValue((*choice)[2].value) != 0.0)
     return std::nullopt;
   std::optional<Term> scores = matchSoftmaxAlong(
       expression, (*choice)[isZeroIfTrue ? 2 : 1], formula.keys);

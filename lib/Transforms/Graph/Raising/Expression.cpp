@@ -12,14 +12,11 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
-#include <cmath>
-
 using namespace mlir;
 using namespace mlir::amp;
 
-/// These bound each walk up the graph, which keeps raising linear.
+/// Bounds each walk up the graph, which keeps raising linear.
 constexpr size_t kMaxTrailLength = 32;
-constexpr int kMaxConstantDepth = 4;
 
 static bool isCollapseOrExpand(Operation *op) {
   return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
@@ -270,7 +267,7 @@ std::optional<Reduction> Expression::matchReduction(const Term &term) {
 
   Value accumulator = op.getRegionOutputArgs()[result];
   ValueRange sides = combiner->getOperands().take_back(2);
-  std::optional<double> start = evaluateUniform(op.getDpsInits()[result]);
+  std::optional<double> start = evaluateUniformValue(op.getDpsInits()[result]);
   std::optional<AxisList> loops = getLoops(op, resolved);
   if (llvm::count(sides, accumulator) != 1 || !start || !loops)
     return std::nullopt;
@@ -287,93 +284,4 @@ bool Expression::reducesOver(const Reduction &reduction,
                              ArrayRef<Axis> row) const {
   return axes.isPermutation(reduction.axes, row) &&
          !axes.overlaps(reduction.index, row);
-}
-
-//===----------------------------------------------------------------------===//
-// Constants
-//===----------------------------------------------------------------------===//
-
-/// Where the elements of `value` are computed, wherever each one ends up.
-static Value findElementSource(Value value) {
-  for (size_t step = 0; step < kMaxTrailLength; ++step) {
-    Operation *op = value.getDefiningOp();
-    if (OpOperand *operand = getOperandBehind(value)) {
-      auto owner = cast<linalg::LinalgOp>(operand->getOwner());
-      if (owner.isDpsInit(operand) && !isElementwiseLinalgOp(owner))
-        break;
-      value = operand->get();
-    } else if (isElementwiseLinalgOp(op)) {
-      value = getYieldedValue(cast<linalg::LinalgOp>(op));
-    } else if (isCollapseOrExpand(op) ||
-               isa_and_present<tensor::CastOp, tensor::SplatOp>(op)) {
-      value = op->getOperand(0);
-    } else {
-      break;
-    }
-  }
-  return value;
-}
-
-static std::optional<double> applyToConstants(Operation *op,
-                                              ArrayRef<double> operands) {
-  double first = operands.front(), last = operands.back();
-  if (isPlainFloatCast(op))
-    return first;
-  if (isa<arith::SIToFPOp>(op))
-    return getElementTypeOrSelf(op->getOperand(0)).isInteger(1) ? -first
-                                                                : first;
-  if (isa<arith::NegFOp>(op))
-    return -first;
-  if (isa<arith::AddFOp>(op))
-    return first + last;
-  if (isa<arith::SubFOp>(op))
-    return first - last;
-  if (isa<arith::MulFOp>(op))
-    return first * last;
-  if (isa<arith::DivFOp>(op))
-    return first / last;
-  if (isa<math::SqrtOp>(op))
-    return std::sqrt(first);
-  if (isa<math::RsqrtOp>(op))
-    return 1 / std::sqrt(first);
-  if (isa<math::PowFOp>(op))
-    return std::pow(first, last);
-  if (auto compare = dyn_cast<arith::CmpFOp>(op))
-    return arith::applyCmpPredicate(compare.getPredicate(), APFloat(first),
-                                    APFloat(last));
-  return std::nullopt;
-}
-
-static std::optional<double> evaluateToDepth(Value value, int depth) {
-  value = findElementSource(value);
-  Operation *op = value.getDefiningOp();
-  APInt integer;
-  if (matchPattern(value, m_ConstantInt(&integer)))
-    return integer.roundToDouble(/*isSigned=*/integer.getBitWidth() != 1);
-  if (matchPattern(value, m_Constant()))
-    return getUniformValue(value);
-  if (!op || depth == 0 || op->getNumOperands() == 0 ||
-      !op->hasTrait<OpTrait::Elementwise>())
-    return std::nullopt;
-
-  SmallVector<double> operands;
-  for (Value operand : op->getOperands()) {
-    std::optional<double> known = evaluateToDepth(operand, depth - 1);
-    if (!known)
-      return std::nullopt;
-    operands.push_back(*known);
-  }
-  std::optional<double> exact = applyToConstants(op, operands);
-  auto type = dyn_cast<FloatType>(getElementTypeOrSelf(value));
-  if (!exact || !type || type.getWidth() >= 64)
-    return exact;
-  APFloat rounded(*exact);
-  bool losesInfo = false;
-  rounded.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
-                  &losesInfo);
-  return rounded.convertToDouble();
-}
-
-std::optional<double> mlir::amp::evaluateUniform(Value value) {
-  return evaluateToDepth(value, kMaxConstantDepth);
 }

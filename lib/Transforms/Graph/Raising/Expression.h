@@ -10,6 +10,7 @@
 #ifndef AMP_TRANSFORMS_GRAPH_RAISING_EXPRESSION_H
 #define AMP_TRANSFORMS_GRAPH_RAISING_EXPRESSION_H
 
+#include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/Raising/Axes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -99,10 +100,6 @@ private:
 
 /// Whether `op` only reshapes, transposes, broadcasts or casts a tensor.
 bool isDataMovement(Operation *op);
-
-/// The number that a scalar is, or that every element of a tensor is, if a few
-/// steps of arithmetic on constants tell. True is 1.
-std::optional<double> evaluateUniform(Value value);
 
 } // namespace mlir::amp
 

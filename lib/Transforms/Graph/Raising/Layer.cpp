@@ -30,7 +30,7 @@ bool LayerCollector::visit(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op || !isa<TensorType>(value.getType()) || inputs.contains(value) ||
       op->getNumOperands() == 0 || isa<tensor::EmptyOp>(op) ||
-      visited.size() > kMaxLayerOps || evaluateUniform(value))
+      visited.size() > kMaxLayerOps || evaluateUniformValue(value))
     return false;
   if (auto [known, isNew] = visited.try_emplace(op, false); !isNew)
     return known->second;

@@ -85,7 +85,8 @@ bool NormRaising::isCenteredSource(const Term &term, const NormTerms &norm) {
 /// Strips a select on a constant, and a clamp at 0, which only hides rounding.
 Term NormRaising::stripVarianceGuards(Term variance) {
   if (auto choice = expression.match<arith::SelectOp>(variance))
-    if (std::optional<double> condition = evaluateUniform((*choice)[0].value))
+    if (std::optional<double> condition =
+            evaluateUniformValue((*choice)[0].value))
       variance = (*choice)[*condition != 0 ? 1 : 2];
   auto clamp = matchWithConstant<arith::MaximumFOp, arith::MaxNumFOp>(
       expression, variance);
@@ -137,7 +138,7 @@ bool NormRaising::matchInverseDeviation(Product product, NormTerms &norm) {
 //===----------------------------------------------------------------------===//
 
 static RowParameter getShiftParameter(const Term &term) {
-  if (std::optional<double> uniform = evaluateUniform(term.value))
+  if (std::optional<double> uniform = evaluateUniformValue(term.value))
     return {std::nullopt, *uniform};
   return {term, 0};
 }
@@ -263,7 +264,8 @@ bool NormRaising::raiseFrom(ArrayRef<Term> summands, const NormTerms &norm,
                       getElementTypeOrSelf(expression.getRoot().value));
   auto raised = dnn::LayerNormOp::create(
       builder, location, init.getType(), source, addend, scale, shift, init,
-      APFloat(static_cast<float>(norm.epsilon)), /*rms=*/!norm.mean);
+      /*rounded=*/Value(), APFloat(static_cast<float>(norm.epsilon)),
+      /*rms=*/!norm.mean);
   layer->replaceWith(builder, raised, dimensions);
   return true;
 }
