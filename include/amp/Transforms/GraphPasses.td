@@ -84,6 +84,33 @@ def AbsorbMovesPass : Pass<"amp-absorb-moves", "::mlir::func::FuncOp"> {
   ];
 }
 
+def SimplifyAttentionPass
+    : Pass<"amp-simplify-attention", "::mlir::func::FuncOp"> {
+  let summary = "Give attention smaller masks, keys and values";
+  let description = [{
+    Follows the mask of each `dnn.attention` back through broadcasts, reshapes
+    of unit dimensions and conjunctions, for static and dynamic sizes alike.
+
+    | Form | Becomes |
+    |---|---|
+    | A broadcast mask | its source |
+    | A mask of zeros, or a condition on indices that always holds | nothing |
+    | The condition `key <= query` on indices | `causal` |
+    | A choice between 0 and -inf | its condition |
+    | A choice between 0 and -1e30 or less, by the two conditions above alone | the same |
+    | Keys and values with each head repeated for a group of queries | a broadcast over the group |
+
+    A mask stays whole if two or more of its conditions depend on data.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numMasks", "masks", "Masks replaced or dropped">,
+    Statistic<"numGrouped", "grouped", "Ops that now share heads">
+  ];
+}
+
 def FusePostOpsPass : Pass<"amp-fuse-post-ops", "::mlir::func::FuncOp"> {
   let summary = "Fuse bias, activations and residual adds into dnn ops";
   let description = [{
@@ -120,7 +147,8 @@ def FuseElementwisePass
     Turns `arith` and `math` ops on tensors into generics, and fuses each
     elementwise op into the elementwise op or reduction that is its only user,
     so that the value between them is never stored. Fills and broadcasts fuse
-    into all their users.
+    into all their users. So does a concatenation of two half rows, each a slice
+    and perhaps negated, as in a rotary position embedding.
 
     No arithmetic is repeated: an op stays apart if its user reads each element
     several times or is in another block, and work on weights alone stays apart
@@ -141,10 +169,11 @@ def AssignLayoutsPass : Pass<"amp-assign-layouts", "::mlir::func::FuncOp"> {
   let description = [{
     Makes every convolution `channels_last`, and carries that order on through
     pooling, batch norm, softmax, elementwise ops, reductions, pads, slices and
-    concatenations. Reshapes, other ops, results and the values that regions
-    yield get the logical order back. Convolution weights keep their order.
-    Transposes around an attention become its permutations, unless they move
-    the features out of the innermost dimension.
+    concatenations, and through a collapse of dimensions that are neighbours in
+    memory. Other ops, results and the values that regions yield get the logical
+    order back. Convolution weights keep their order. Transposes around an
+    attention become its permutations, also across reshapes and slices, unless
+    they move the features out of the innermost dimension.
 
     Each value is reordered at most once for each order and type, by a
     `dnn.reorder` right after its definition. An adjacent cast or transpose
@@ -156,6 +185,42 @@ def AssignLayoutsPass : Pass<"amp-assign-layouts", "::mlir::func::FuncOp"> {
                            "::mlir::tensor::TensorDialect"];
   let statistics = [
     Statistic<"numReorders", "reorders", "Reorders in the output">
+  ];
+}
+
+def FuseCastsPass : Pass<"amp-fuse-casts", "::mlir::func::FuncOp"> {
+  let summary = "Let layer norms and attention round their results";
+  let description = [{
+    Replaces a cast of a `dnn.layer_norm`'s f32 result, which may come after
+    reshapes, with the norm's `rounded` result. In a post-norm block, the
+    residual then stays f32 without another pass over memory. A
+    `dnn.attention` takes over a cast that is the only reader of its result.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numFused", "fused", "Casts absorbed">
+  ];
+}
+
+def MergeMatmulsPass : Pass<"amp-merge-matmuls", "::mlir::func::FuncOp"> {
+  let summary = "Merge matmuls that share a source";
+  let description = [{
+    Replaces matmuls of one source, such as those for queries, keys and values,
+    with one matmul and slices of its result. Their weights and biases must be
+    constant or frozen, so that the prepare function concatenates them.
+
+    Siblings have the same types, permutations and post-ops, and no `sum`. They
+    lie in the entry block of a public function, with no product of another
+    source between them. Run this pass after `--amp-insert-casts`, so that each
+    has had its precision chosen alone.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let statistics = [
+    Statistic<"numMerged", "merged", "Matmuls merged with a sibling">
   ];
 }
 

@@ -8,6 +8,7 @@
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/LayoutMap.h"
 #include "Transforms/Graph/Tensors.h"
+#include "Transforms/Graph/Views.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"
@@ -39,6 +40,7 @@ private:
   /// Each of these returns false if `op` needs its operands in logical order.
   bool propagate(Operation *op);
   bool recordMove(Operation *op);
+  bool recordView(Operation *op);
   template <typename OpType>
   bool toChannelsLast(OpType op);
   bool absorbTransposes(dnn::AttentionOp op);
@@ -78,7 +80,7 @@ void LayoutPropagation::visit(Operation *op) {
 }
 
 bool LayoutPropagation::propagate(Operation *op) {
-  if (recordMove(op))
+  if (recordMove(op) || recordView(op))
     return true;
   if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op))
     recordReshapedCast(op);
@@ -87,8 +89,11 @@ bool LayoutPropagation::propagate(Operation *op) {
   if (auto attention = dyn_cast<dnn::AttentionOp>(op))
     return absorbTransposes(attention);
   if (llvm::none_of(op->getOperands(),
-                    [&](Value value) { return layouts.isReplaced(value); }))
+                    [&](Value value) { return layouts.isReplaced(value); })) {
+    if (auto generic = dyn_cast<linalg::GenericOp>(op))
+      readInputsAsStored(layouts, generic);
     return false;
+  }
   return TypeSwitch<Operation *, bool>(op)
       .Case<dnn::BatchNormOp, dnn::PoolOp>([&](auto each) {
         return layouts.isReplaced(each.getSource()) && toChannelsLast(each);
@@ -132,6 +137,21 @@ bool LayoutPropagation::recordMove(Operation *op) {
   if (!layouts.isReplaced(source))
     restoreOperands(op);
   return true;
+}
+
+bool LayoutPropagation::recordView(Operation *op) {
+  bool isReplaced =
+      op->getNumOperands() != 0 && layouts.isReplaced(op->getOperand(0));
+  // What splits or selects an image's channels mostly goes on to whole planes.
+  if (isReplaced && !isa<tensor::CollapseShapeOp>(op))
+    return false;
+  std::optional<OrderedView> view = viewAsStored(builder, layouts, op);
+  if (view && isReplaced)
+    layouts.replace(op->getResult(0), view->stored, view->order);
+  else if (view)
+    layouts.recordMove(op->getResult(0), view->stored,
+                       invertPermutationVector(view->order));
+  return view.has_value();
 }
 
 /// A reshape of a cast is also a cast of a reshape, and as such can merge with
@@ -231,12 +251,7 @@ bool LayoutPropagation::absorbTransposes(dnn::AttentionOp op) {
   absorb(op.getValueMutable(), op.getValueOrder(),
          op.getValuePermutationAttrName());
 
-  if (!op->hasOneUse() || (*op->user_begin())->hasAttr(kPrecisionAttrName))
-    return false;
-  std::optional<Move> move = Move::match(*op->user_begin());
-  std::optional<DimensionOrder> order =
-      move && move->source.tensor == op.getResult() ? move->getPermutation()
-                                                    : std::nullopt;
+  std::optional<DimensionOrder> order = getOrderWantedByUser(op.getResult());
   SmallVector<int64_t> used = op.getResultOrder();
   if (!order || isIdentityPermutation(*order) || order->back() != used.back())
     return false;
@@ -442,6 +457,7 @@ struct AssignLayouts : amp::impl::AssignLayoutsPassBase<AssignLayouts> {
     LayoutPropagation propagation(&getContext());
     for (Operation *op : ops)
       propagation.visit(op);
+    reshapeUnitTransposes(getOperation());
     eraseDeadOps(getOperation());
     getOperation().walk([&](dnn::ReorderOp) { ++numReorders; });
   }

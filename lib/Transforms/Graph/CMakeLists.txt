@@ -3,10 +3,14 @@ target_sources(AmpTransforms PRIVATE
   Access.cpp
   Activations.cpp
   AssignLayouts.cpp
+  FuseCasts.cpp
   FuseElementwise.cpp
   FusePostOps.cpp
   Groups.cpp
+  Halves.cpp
   LayoutMap.cpp
+  MaskTerms.cpp
+  MergeMatmuls.cpp
   Raising/Accumulation.cpp
   Raising/Algebra.cpp
   Raising/Attention.cpp
@@ -26,5 +30,7 @@ target_sources(AmpTransforms PRIVATE
   Raising/SlidingWindow.cpp
   Raising/Softmax.cpp
   ScalarProgram.cpp
+  SimplifyAttention.cpp
   Tensors.cpp
+  Views.cpp
 )

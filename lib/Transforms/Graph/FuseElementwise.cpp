@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Graph/Access.h"
+#include "Transforms/Graph/Halves.h"
 #include "Transforms/Graph/Tensors.h"
 #include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
@@ -262,6 +263,10 @@ struct FuseElementwise : amp::impl::FuseElementwisePassBase<FuseElementwise> {
     ElementwiseFusion fusion(&getContext(), listener);
     for (LinalgOp consumer : consumers)
       numFused += fusion.run(consumer);
+    function.walk([&](GenericOp op) {
+      if (!mayBeGraphRegion(*op->getParentRegion()) && absorbHalves(op))
+        ++numFused;
+    });
     eraseDeadOps(function);
   }
 

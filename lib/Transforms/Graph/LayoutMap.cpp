@@ -4,7 +4,6 @@
 #include "Transforms/Graph/Tensors.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -15,30 +14,6 @@ using namespace mlir::amp;
 
 static DimensionOrder getLogicalOrder(Value value) {
   return llvm::to_vector(llvm::seq(getTensorType(value).getRank()));
-}
-
-static bool movesOnlyUnitDimensions(Value value,
-                                    SmallVector<int64_t> permutation) {
-  ArrayRef<int64_t> shape = getTensorType(value).getShape();
-  llvm::erase_if(permutation, [&](int64_t index) { return shape[index] == 1; });
-  return llvm::is_sorted(permutation);
-}
-
-static Value createCastLoop(OpBuilder &builder, Location location, Value value,
-                            Type elementType) {
-  Value init = createEmptyLike(builder, location, value, elementType);
-  unsigned rank = getTensorType(value).getRank();
-  SmallVector<AffineMap> maps(2, builder.getMultiDimIdentityMap(rank));
-  SmallVector<utils::IteratorType> loops(rank, utils::IteratorType::parallel);
-  auto buildBody = [&](OpBuilder &body, Location, ValueRange arguments) {
-    linalg::YieldOp::create(body, location,
-                            convertScalarToDtype(body, location, arguments[0],
-                                                 elementType,
-                                                 /*isUnsignedCast=*/false));
-  };
-  return linalg::GenericOp::create(builder, location, init.getType(), value,
-                                   init, maps, loops, buildBody)
-      .getResult(0);
 }
 
 /// Transposes and casts `stored` in the cheapest way.

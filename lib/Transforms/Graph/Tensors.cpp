@@ -5,6 +5,7 @@
 #include "amp/Dialect/Dnn/DnnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
@@ -29,26 +30,45 @@ RankedTensorType mlir::amp::getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
 }
 
+SmallVector<OpFoldResult>
+mlir::amp::createSizes(OpBuilder &builder, Location location, Value tensor) {
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
+    return empty.getMixedSizes();
+  SmallVector<OpFoldResult> sizes;
+  for (auto [index, size] : llvm::enumerate(getTensorType(tensor).getShape())) {
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(
+          builder.createOrFold<tensor::DimOp>(location, tensor, index));
+    else
+      sizes.push_back(builder.getIndexAttr(size));
+  }
+  return sizes;
+}
+
 Value mlir::amp::createEmptyLike(OpBuilder &builder, Location location,
                                  Value like, Type elementType,
                                  ArrayRef<int64_t> permutation) {
-  auto empty = like.getDefiningOp<tensor::EmptyOp>();
-  SmallVector<OpFoldResult> sizes;
-  if (empty) {
-    sizes = empty.getMixedSizes();
-  } else {
-    // A dynamic size stays a value even if it folds, to keep the type.
-    for (auto [index, size] : llvm::enumerate(getTensorType(like).getShape())) {
-      if (ShapedType::isDynamic(size))
-        sizes.push_back(
-            builder.createOrFold<tensor::DimOp>(location, like, index));
-      else
-        sizes.push_back(builder.getIndexAttr(size));
-    }
-  }
+  SmallVector<OpFoldResult> sizes = createSizes(builder, location, like);
   if (!permutation.empty())
     applyPermutationToVector(sizes, permutation);
   return tensor::EmptyOp::create(builder, location, sizes, elementType);
+}
+
+Value mlir::amp::createCastLoop(OpBuilder &builder, Location location,
+                                Value value, Type elementType) {
+  Value init = createEmptyLike(builder, location, value, elementType);
+  unsigned rank = getTensorType(value).getRank();
+  SmallVector<AffineMap> maps(2, builder.getMultiDimIdentityMap(rank));
+  SmallVector<utils::IteratorType> loops(rank, utils::IteratorType::parallel);
+  auto buildBody = [&](OpBuilder &body, Location, ValueRange arguments) {
+    linalg::YieldOp::create(body, location,
+                            convertScalarToDtype(body, location, arguments[0],
+                                                 elementType,
+                                                 /*isUnsignedCast=*/false));
+  };
+  return linalg::GenericOp::create(builder, location, init.getType(), value,
+                                   init, maps, loops, buildBody)
+      .getResult(0);
 }
 
 Value mlir::amp::createTranspose(OpBuilder &builder, Location location,
@@ -61,6 +81,13 @@ Value mlir::amp::createTranspose(OpBuilder &builder, Location location,
   return linalg::TransposeOp::create(builder, location, value, init,
                                      permutation)
       ->getResult(0);
+}
+
+bool mlir::amp::movesOnlyUnitDimensions(Value value,
+                                        SmallVector<int64_t> permutation) {
+  ArrayRef<int64_t> shape = getTensorType(value).getShape();
+  llvm::erase_if(permutation, [&](int64_t index) { return shape[index] == 1; });
+  return llvm::is_sorted(permutation);
 }
 
 /// Groups each dimension of size 1 with a neighbour of another size.

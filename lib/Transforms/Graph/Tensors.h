@@ -14,14 +14,26 @@ bool isOnPlainTensors(Operation *op);
 /// The type of a value that is known to be a ranked tensor.
 RankedTensorType getTensorType(Value value);
 
+/// The sizes of `tensor`. A dynamic one stays a value even if it folds, so that
+/// what is built from them has the same shape.
+SmallVector<OpFoldResult> createSizes(OpBuilder &builder, Location location,
+                                      Value tensor);
+
 /// A `tensor.empty` with the shape of `like`, permuted as by `linalg.transpose`
 /// unless `permutation` is empty.
 Value createEmptyLike(OpBuilder &builder, Location location, Value like,
                       Type elementType, ArrayRef<int64_t> permutation = {});
 
+/// A generic that casts the floats of `value`.
+Value createCastLoop(OpBuilder &builder, Location location, Value value,
+                     Type elementType);
+
 /// A `linalg.transpose` of `value`, or `value` if that would do nothing.
 Value createTranspose(OpBuilder &builder, Location location, Value value,
                       ArrayRef<int64_t> permutation);
+
+/// Whether to transpose `value` by `permutation` is only to reshape it.
+bool movesOnlyUnitDimensions(Value value, SmallVector<int64_t> permutation);
 
 /// Gives `value` a `shape` that differs from its own only in where it has
 /// dimensions of size 1.
