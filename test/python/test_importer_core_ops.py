@@ -7,6 +7,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn, randint, randn, randperm, tensor
+from torch.export import Dim
+from torch.utils._pytree import tree_leaves
 
 import amp_mlir
 from amp_mlir.torch import ExportError
@@ -16,7 +18,7 @@ SPECIAL = tensor([0.0, -0.0, 0.1, 1.0, -1.0, -1.5, 2.5, 30.0, math.inf, -math.in
 
 
 def test_trigonometry_and_its_inverses(check):
-    names = "tan asin acos atan sinh cosh asinh acosh atanh exp2 log10 erfc signbit".split()
+    names = "tan asin acos atan sinh cosh asinh acosh atanh exp2 log10 erfc signbit angle".split()
     check(lambda x: [getattr(x, name)() for name in names], torch.cat([randn(30), SPECIAL]))
 
 
@@ -53,6 +55,7 @@ def test_products_in_f64_and_integers(check):
     def model(x, y, i, j):
         return (
             (x @ y, x @ y[0], F.linear(x, y[0].T, y[0, 0]), x[0, 0, 0] @ y),
+            F.bilinear(x[0, 0], y[:, 0], y),
             (x.softmax(1), x.log_softmax(-1), i @ j, i.to(torch.uint8) @ j.to(torch.uint8)),
         )
 
@@ -117,6 +120,7 @@ def test_scattered_sums_accumulate_in_f32(export):
     assert model(*args) == 1024
 
 
+@pytest.mark.filterwarnings("ignore:index_reduce")
 def test_assignment_by_indices(check):
     def model(x, i, j, y):
         def assigned(key, values):
@@ -173,6 +177,7 @@ def test_rearrangements(check):
             (x.flip(0, -1), x.roll(2, 1), x.rot90(), x.triu(1), x.tril(-1), x.unfold(2, 2, 3)),
             (x.diagonal(1, 2, 0), x.diagonal(-1, 1, 2), x.diagonal_scatter(x[0, :2].T, 2)),
             (turned.as_strided((3, 4), (2, 5), 1), turned.as_strided((5, 4), (1, 5), 20)),
+            (torch.permute_copy(x, (1, 0, 2)), torch.view_copy(x, [-1]), x.narrow_copy(1, -3, 2)),
             torch.as_strided_scatter(x, x[0, :2, :2] * 2, (2, 2), (1, 7), 3),
         )
 
@@ -196,8 +201,12 @@ def test_padding_and_resampling(check):
     def model(x, grid):
         return (
             [F.pad(x, (2, 1, 0, 3), mode) for mode in ("reflect", "replicate", "circular")],
-            [F.interpolate(x, (7, 4), mode=mode) for mode in ("nearest", "bilinear", "bicubic")],
+            [F.interpolate(x, (7, 4), mode=mode) for mode in ("nearest", "bilinear")],
             F.interpolate(x, scale_factor=2, mode="bilinear", align_corners=True),
+            [F.pad(x, (-1, 4, 2, -2), mode) for mode in ("reflect", "replicate")],
+            F.interpolate(x, (2, 9), mode="bilinear", antialias=True),
+            F.interpolate(x, (5, 3), mode="bicubic", antialias=True, align_corners=True),
+            F.interpolate(x, scale_factor=(1.1, 0.7), mode="bicubic", antialias=True),
             F.grid_sample(x, grid, align_corners=False),
             F.grid_sample(x, grid, "nearest", "reflection", align_corners=True),
         )
@@ -297,3 +306,38 @@ def test_loops_between_narrowed_products(export, type):
     args = randn(16, 16), randn(16, 16) / 4, randperm(16)
     result = torch.from_numpy(amp_mlir.compile(export(model, *args), type=type)(*args))
     assert (result - model(*args)).norm() < 0.02 * result.norm()
+
+
+def test_dynamic_sizes(tmp_path):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.up = nn.ConvTranspose2d(4, 2, 3, 2, 1, 1)
+
+        def forward(self, x, index):
+            rows = x.flatten(0, 2)
+            spread = index[:, None].expand(-1, rows.shape[1])
+            return (
+                (x.cumsum(-1), *x.sort(2), *x.topk(2), x.flip(0, 3), x.triu(), x % x.shape[0]),
+                (x.index_add(2, index, x), x.index_put([index % 2], x[0, 0, 0], accumulate=True)),
+                (
+                    rows.scatter_add(0, spread, rows),
+                    x.masked_scatter(x > 0, x),
+                    x.diagonal(1, 2, 3),
+                ),
+                (self.up(x), F.interpolate(x, scale_factor=2), F.pad(x, (1, 2, 2, 1), "reflect")),
+                (*F.max_pool2d(x, 2, return_indices=True), x.double() @ x.double().mT),
+                torch.searchsorted(rows.sort()[0], rows / 2),
+            )
+
+    def make(batch, height, width):
+        return randn(batch, 4, height, width), randperm(height)
+
+    model, path = Model().eval(), tmp_path / "model.mlir"
+    sizes = dict.fromkeys((0, 2, 3), Dim.DYNAMIC), {0: Dim.DYNAMIC}
+    amp_mlir.torch.export(model, make(3, 6, 7), path, dynamic_shapes=sizes)
+    compiled = amp_mlir.compile(path, type="f32")
+    for args in (make(3, 6, 7), make(2, 9, 4), make(5, 4, 17)):
+        with torch.no_grad():
+            expected = tree_leaves(model(*args))
+        torch.testing.assert_close([torch.from_numpy(each) for each in compiled(*args)], expected)

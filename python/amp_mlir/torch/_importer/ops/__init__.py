@@ -14,6 +14,7 @@ from . import (  # noqa: F401
     pooling,
     rearrange,
     reduction,
+    resampling,
     scan,
     scatter,
     sorting,

@@ -10,6 +10,13 @@ from ..dnn import per_axis
 from ..registry import aten, decomposes
 
 
+# A value is never written to, so a copy of a view is the view.
+decomposes(aten.view_copy)(torch.reshape)
+decomposes(aten.permute_copy)(torch.permute)
+decomposes(aten.narrow_copy)(torch.narrow)
+decomposes(aten.unbind_copy.int)(torch.unbind)
+
+
 @decomposes(aten.masked_scatter)
 def masked_scatter(x: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     x, mask = torch.broadcast_tensors(x, mask)
@@ -84,6 +91,14 @@ def variance_and_mean(
 @decomposes(aten.addbmm)
 def summed_products(x: Tensor, p: Tensor, q: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     return torch.addmm(x, p.transpose(0, 1).flatten(1), q.flatten(0, 1), beta=beta, alpha=alpha)
+
+
+@decomposes(aten._trilinear)
+def trilinear(x: Tensor, y: Tensor, z: Tensor, *axes: Any) -> Any:
+    """Only as `bilinear` uses it."""
+    if [list(each) for each in axes[:4]] != [[1, 3], [0], [1, 2], [2, 3]]:
+        return NotImplemented
+    return (torch.tensordot(x, y, ([1], [1])) * z.unsqueeze(1)).sum(-1)
 
 
 @decomposes(aten.kthvalue)

@@ -19,7 +19,9 @@ def full(b: Builder, out: TensorType, shape: Any, number: Number) -> Value:
 translates(aten.scalar_tensor)(fill)
 
 
-@translates(aten.empty.memory_format, aten.empty_strided, aten.empty_permuted)
+@translates(
+    aten.empty.memory_format, aten.empty_strided, aten.new_empty_strided, aten.empty_permuted
+)
 def empty(b: Builder, out: TensorType, *layout: Any) -> Value:
     # Zeros, so that a model which reads it cannot see what a buffer held before.
     return fill(b, out, 0)

@@ -21,6 +21,12 @@ def _batched(b: Builder, x: Value, axes: int) -> Value:
     return x if x.rank == axes + 2 else reshape(b, x, (1, *x.shape))
 
 
+def _unbatched(b: Builder, x: Value, out: TensorType) -> Value:
+    """PyTorch may spell the dynamic sizes of the image otherwise."""
+    image = out.shape[2 - x.rank :]
+    return reshape(b, b.retype(x, x.type.with_shape((*x.shape[:2], *image))), out.shape)
+
+
 def _windows(
     x: Value, out: TensorType, ceil_mode: bool, *parameters: Sequence[int]
 ) -> list[Window]:
@@ -54,7 +60,7 @@ def _max_pool(
     windows = _windows(images, out[0], ceil_mode, size, stride or size, dilation, padding)
     spans = list(map(sliding_span, windows, x.shape[-axes:]))
     return [
-        reshape(b, dnn.pool(b, "max", images, windows), out[0].shape),
+        _unbatched(b, dnn.pool(b, "max", images, windows), out[0]),
         lambda: locate_maxima(b, out[1], x, spans, [window.dilation for window in windows]),
     ]
 
@@ -89,7 +95,7 @@ def _average_pool(
     if divisor:
         scale = math.prod(window.size for window in windows) / divisor
         pooled = pointwise(b, pooled.type, [pooled], lambda element: element * scale)
-    return reshape(b, pooled, out.shape)
+    return _unbatched(b, pooled, out)
 
 
 def _adaptive_ranges(length: int, count: int) -> list[range]:

@@ -17,6 +17,7 @@ formula(aten.atan2)(lambda y, x: y.math("atan2", x))
 formula(aten.copysign.Tensor, aten.copysign.Scalar)(lambda x, y: x.math("copysign", y))
 formula(aten.fmax)(lambda x, y: x.is_nan().select(y, y.is_nan().select(x, x.maximum(y))))
 formula(aten.fmin)(lambda x, y: x.is_nan().select(y, y.is_nan().select(x, x.minimum(y))))
+formula(aten.angle)(lambda x: x.is_nan().select(x, x.like(x.compare("<", 0)) * math.pi))
 
 
 @translates(aten.signbit)
