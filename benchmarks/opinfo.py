@@ -3,6 +3,8 @@
 import argparse
 import collections
 import fnmatch
+import gc
+import io
 import logging
 import multiprocessing
 import os
@@ -17,6 +19,7 @@ from typing import Any, NamedTuple
 
 # Workers are forked, which a running OpenMP team does not survive.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["AMP_CODE_CACHE"] = ""
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
@@ -24,7 +27,8 @@ from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
 import amp_mlir
 import amp_mlir.torch
-from amp_mlir.torch._importer.registry import DECOMPOSITIONS, TRANSLATIONS
+from amp_mlir.torch._importer import decomposition_table
+from amp_mlir.torch._importer.registry import TRANSLATIONS, aten
 
 # From the best to the worst. An op gets the worst outcome of its samples.
 OUTCOMES = {
@@ -123,6 +127,9 @@ def run_op(info: Any, count: int, path: Path) -> Outcome:
 
 
 def serve(connection: Connection, count: int, folder: str) -> None:
+    # PyTorch prints each graph that it fails to trace.
+    sys.stderr = io.StringIO()
+    gc.freeze()
     while True:
         info = op_db[connection.recv()]
         connection.send(run_op(info, count, Path(folder, f"{os.getpid()}.mlir")))
@@ -181,9 +188,13 @@ def run_all(indices: list[int], count: int, jobs: int) -> Iterator[tuple[str, Ou
 def report_core_ops() -> None:
     names = [name for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::")]
     parts = (name.removeprefix("aten::").partition(".") for name in names)
-    ops = [getattr(getattr(torch.ops.aten, op), overload or "default") for op, _, overload in parts]
+    ops = [getattr(getattr(aten, op), overload or "default") for op, _, overload in parts]
     core = [op for op in ops if torch.Tag.core in op.tags]
-    known = {*TRANSLATIONS, *DECOMPOSITIONS, *torch.export.default_decompositions().keys()}
+    known = {op for op, function in TRANSLATIONS.items() if "refuse." not in repr(function)}
+    known |= {*decomposition_table(), *torch.export.default_decompositions().keys()}
+    # Tracing turns these into their functional forms, or into numbers.
+    known |= {aten.atan2.out, aten.resize_.default, aten.sym_numel.default}
+    known |= {aten.sym_storage_offset.default}
     missing = sorted(str(op) for op in core if op not in known)
     print(f"\n{len(core) - len(missing)} of {len(core)} Core ATen ops are imported. These are not:")
     print(", ".join(missing))
