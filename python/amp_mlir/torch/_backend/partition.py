@@ -141,9 +141,9 @@ class Partition:
         checks = [node for node in self._stages if is_arithmetic(node) and not node.users]
         self._demand([*self._in_pytorch, *checks], steps, results)
 
-        sharers = Counter(map(_base_of, outputs))
+        sharers = Counter(map(base_of, outputs))
         for node in outputs:
-            base = _base_of(node)
+            base = base_of(node)
             # A view that aliases nothing else need not be one, and its base need not be stored.
             if (
                 sharers[base] == 1
@@ -246,5 +246,5 @@ def _views_to(node: Node) -> list[Node]:
     return chain
 
 
-def _base_of(node: Node) -> Node:
+def base_of(node: Node) -> Node:
     return _views_to(node)[-1].all_input_nodes[0] if is_view(node) else node

@@ -1,6 +1,6 @@
-"""Turns Dynamo's graph into a functional graph of ATen ops, with AOTAutograd.
+"""Turns Dynamo's graph into a functional graph of ATen ops.
 
-AOTAutograd also writes mutated inputs back, and rebuilds the outputs that alias inputs.
+What `single_pass` declines goes to AOTAutograd, which also writes mutated inputs back.
 """
 
 import functools
@@ -13,6 +13,7 @@ from torch._functorch.aot_autograd import aot_module_simplified
 from torch.fx import GraphModule, Node
 
 from .._importer import decomposition_table
+from .single_pass import trace_once
 
 # Takes a functional graph, and those of its inputs that are weights.
 Compiler = Callable[[GraphModule, set[Node]], Callable[..., Any]]
@@ -35,6 +36,9 @@ def trace(module: GraphModule, inputs: Sequence[Any], compiler: Compiler) -> Cal
         for index, (node, value) in enumerate(zip(placeholders, inputs, strict=True))
         if _is_weight(node, value)
     }
+    if traced := trace_once(module, inputs):
+        placeholders = traced.graph.find_nodes(op="placeholder")
+        return compiler(traced, {placeholders[index] for index in weights})
 
     def compile_inference(functional: GraphModule, _: object) -> Callable[..., Any]:
         mutated = {

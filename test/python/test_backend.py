@@ -1,0 +1,243 @@
+"""`torch.compile(backend="amp")` keeps the meaning that a model has in eager mode."""
+
+import copy
+import subprocess
+import sys
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+import torch
+from backend_support import amp, assert_same, segments, small_network  # noqa: F401
+from torch import nn
+
+
+def test_needs_no_import():
+    program = """if True:
+        import sys, torch
+        assert "amp_mlir" not in sys.modules
+        with torch.no_grad():
+            print(torch.compile(lambda x: x + 1, backend="amp")(torch.ones(2)).tolist())"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[2.0, 2.0]\n"
+
+
+def test_the_build_and_pip_register_the_same_backend():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    declared = project["entry-points"]["torch_dynamo_backends"]["amp"]
+    assert entry_points(group="torch_dynamo_backends")["amp"].value == declared
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"mode": "max-autotune"}, "has no modes"),
+        ({"options": {"tpye": "bf16"}}, "no option 'tpye'; did you mean 'type'"),
+        ({"options": {"freezing": True}}, "it has type, policy, report, strict"),
+        ({"options": {"type": torch.bfloat16}}, "type must be 'auto'"),
+        ({"options": {"strict": "no"}}, "strict must be True or False"),
+        ({"options": {"policy": 3}}, "policy must be a file's path"),
+        ({"options": {"policy": "no/such.yaml"}}, "no/such.yaml"),
+        ({"options": {"report": "no/such.json"}}, "its folder does not exist"),
+    ],
+)
+def test_bad_options(arguments, message):
+    with pytest.raises(RuntimeError, match=message):
+        torch.compile(lambda x: x + 1, backend="amp", **arguments)(torch.ones(2))
+
+
+@pytest.mark.parametrize("type", ["auto", "bf16"])
+def test_mixed_precision_returns_f32(type):
+    model, x = small_network(), torch.randn(2, 3, 6, 6)
+    assert_same(amp(model, type=type)(x), model(x), 0.02)
+
+
+def test_instances_share_code_and_keep_their_own_weights(segments):
+    models, x = [small_network(), small_network()], torch.randn(2, 3, 6, 6)
+    for model in models * 3:
+        assert_same(amp(model)(x), model(x))
+    assert [function.preparations for function in segments] == [2]
+
+
+UPDATES = {
+    "in place": lambda model: model[0].weight.mul_(2),
+    "one element": lambda model: model[4].weight[3, 77].add_(9),
+    "through data": lambda model: model[0].weight.data.mul_(2),
+    "new data": lambda model: setattr(model[4].weight, "data", torch.randn(5, 128)),
+    "buffer": lambda model: model[1].running_mean.add_(1),
+    "state dict": lambda model: model.load_state_dict(small_network().state_dict()),
+    "assigned": lambda model: model.load_state_dict(small_network().state_dict(), assign=True),
+    "replaced": lambda model: setattr(model[4], "weight", nn.Parameter(torch.randn(5, 128))),
+    "strided": lambda model: setattr(model[4], "weight", nn.Parameter(torch.randn(128, 5).T)),
+    "there and back": lambda model: model.to(torch.bfloat16).to(torch.float32),
+    "channels last": lambda model: model.to(memory_format=torch.channels_last),
+}
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_weights_are_never_stale(mode):
+    with mode():
+        model, x = small_network(), torch.randn(2, 3, 6, 6)
+        compiled = amp(model)
+        compiled(x)
+        for name, update in UPDATES.items():
+            update(model)
+            torch.testing.assert_close(compiled(x), model(x), rtol=1e-4, atol=1e-4, msg=name)
+
+
+def test_tied_weights_may_be_untied():
+    model, x = nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4)), torch.randn(3, 4)
+    model[2].weight = model[0].weight
+    compiled = amp(model)
+    for update in (model[0].weight.neg_, lambda: model[2].register_parameter("weight", other)):
+        other = nn.Parameter(torch.randn(4, 4))
+        assert_same(compiled(x), model(x))
+        update()
+        assert_same(compiled(x), model(x))
+
+
+def test_a_mutated_buffer_is_not_a_weight(segments):
+    class Recurrent(nn.Linear):
+        def forward(self, x):
+            return self.state.add_(super().forward(x + self.state)).sum()
+
+    model = Recurrent(4, 4)
+    model.register_buffer("state", torch.zeros(2, 4))
+    twin, compiled = copy.deepcopy(model), amp(model)
+    for x in torch.randn(3, 2, 4):
+        assert_same((compiled(x), model.state), (twin(x), twin.state))
+    assert segments[0].preparations == 1
+
+
+def test_strided_inputs():
+    model = small_network()[:3]
+    compiled = amp(model, dynamic=False)
+    for x in (
+        torch.randn(2, 3, 6, 6).contiguous(memory_format=torch.channels_last),
+        torch.randn(2, 3, 6, 6).transpose(2, 3),
+        torch.randn(3, 3, 6, 13)[1:, :, :, 1::2],
+        torch.randn(2, 1, 6, 1).expand(2, 3, 6, 6),
+    ):
+        assert_same(compiled(x), model(x))
+        assert compiled(x).stride() == model(x).stride()
+
+
+def test_results_are_never_overwritten():
+    model = nn.Linear(3, 3)
+
+    def function(x):
+        return model(x), x.clone(), x.clone(), model.weight * 2, torch.zeros(3)
+
+    compiled, inputs = amp(function), torch.randn(3, 2, 3)
+    for result in compiled(inputs[0]):
+        result.fill_(7)
+    results = [compiled(x) for x in inputs]
+    assert_same(results, [function(x) for x in inputs])
+    assert len({tensor.data_ptr() for each in results for tensor in each}) == 15
+
+
+def _mutates(x):
+    x[1:].mul_(2)
+    return x.sum(), x[0]
+
+
+def _shares(x):
+    y = x + 1
+    return y, y.T, y[1], y
+
+
+ALIASING = {
+    "mutation": _mutates,
+    "views of an input": lambda x: (x, x.T[1:], x + 1),
+    "views of a result": _shares,
+    "parts of a result": lambda x: (x * 2).split(2, dim=1),
+    "transposed": lambda x: ((x + 1).T, x.T.exp()),
+    "expanded": lambda x: (x.sum(0).expand(5, 4),),
+    "metadata": lambda x: (x.t_() + 1,),
+}
+
+
+@pytest.mark.parametrize("name", ALIASING)
+def test_aliasing_and_strides(name):
+    def observe(function):
+        x = torch.arange(12.0).reshape(3, 4) / 8
+        tensors = [x, *function(x)]
+        values = [[tensor.clone() for tensor in tensors]]
+        for tensor in tensors:
+            tensor[(0,) * tensor.dim()] += 1
+            values.append([tensor.clone() for tensor in tensors])
+        return values, [tensor.stride() for tensor in tensors]
+
+    assert_same(observe(amp(ALIASING[name])), observe(ALIASING[name]))
+
+
+def test_mutation_of_overlapping_inputs():
+    def function(x, y):
+        x.add_(1)
+        return y * 2
+
+    ours, theirs = torch.arange(6.0), torch.arange(6.0)
+    assert_same(amp(function)(ours[:4], ours[2:]), function(theirs[:4], theirs[2:]))
+    assert_same(ours, theirs)
+
+
+def test_a_model_in_bf16():
+    model, x = small_network().bfloat16(), torch.randn(2, 3, 6, 6).bfloat16()
+    assert_same(amp(model, type="auto")(x), model(x), 0.03)
+
+
+def test_autocast():
+    model, x = small_network(), torch.randn(2, 3, 6, 6)
+    compiled = amp(model)
+    with torch.autocast("cpu"):
+        assert_same(compiled(x), model(x), 0.03)
+    assert_same(compiled(x), model(x))
+
+
+@pytest.mark.parametrize(("dynamic", "compilations"), [(None, 2), (True, 1)])
+def test_sizes_vary_without_recompiling(segments, dynamic, compilations):
+    model = nn.TransformerEncoderLayer(16, 2, 32, batch_first=True).eval()
+
+    def function(x):
+        y = model(x).flatten(0, 1)
+        return y / y.shape[0], y.shape[0]
+
+    compiled = amp(function, dynamic)
+    for batch, length in [(3, 5), (4, 7), (2, 9), (6, 3), (5, 5)]:
+        x = torch.randn(batch, length, 16)
+        assert_same(compiled(x), function(x))
+    assert len(segments) == compilations
+
+
+def test_numbers_vary():
+    compiled, x = amp(lambda x, count, scale: (x[:count] + count) * scale), torch.randn(9)
+    for count, scale in [(2, 0.5), (3, 1.5), (7, -2.0)]:
+        assert_same(compiled(x, count, scale), (x[:count] + count) * scale)
+
+
+def test_an_index_out_of_range_raises():
+    model = nn.Embedding(5, 3)
+    compiled = amp(model)
+    with pytest.raises((IndexError, RuntimeError), match="range|bounds"):
+        compiled(torch.tensor([1, 5]))
+    assert_same(compiled(torch.tensor([1, 4])), model.weight[[1, 4]])
+
+
+def test_an_assertion_is_kept():
+    def function(x):
+        torch._assert_async((x > 0).all(), "x must be positive")
+        return x.log()
+
+    compiled = amp(function, strict=False)
+    assert_same(compiled(torch.ones(3)), torch.zeros(3))
+    with pytest.raises(RuntimeError, match="x must be positive"):
+        compiled(-torch.ones(3))
+
+
+def test_threads_share_a_model():
+    model, inputs = small_network(), torch.randn(16, 2, 3, 6, 6).unbind()
+    compiled = torch.no_grad()(amp(model))
+    compiled(inputs[0])
+    with ThreadPoolExecutor(4) as pool:
+        assert_same(list(pool.map(compiled, inputs)), list(map(model, inputs)))
