@@ -7,11 +7,14 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import entry_points
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
 from backend_support import amp, assert_same, segments, small_network  # noqa: F401
 from torch import nn
+
+from amp_mlir.torch._backend import tracing
 
 
 def test_needs_no_import():
@@ -241,3 +244,48 @@ def test_threads_share_a_model():
     compiled(inputs[0])
     with ThreadPoolExecutor(4) as pool:
         assert_same(list(pool.map(compiled, inputs)), list(map(model, inputs)))
+
+
+def _writes_through_a_view(x):
+    y = x + 1
+    y[0].relu_()
+    return y
+
+
+def _writes_under_a_view(x):
+    y = x + 1
+    row = y[0]
+    y.neg_()
+    return row
+
+
+def _writes_to_a_copy(x):
+    y = x + 1
+    z = torch.empty_like(x).copy_(y)
+    return y, z.mul_(2)
+
+
+def _writes_in_a_chain(x):
+    y = (x + 1).view(4, 3)
+    y += x.double().T
+    y.relu_()
+    return y.T.masked_fill_(x > 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("function", "needs_aot_autograd"),
+    [
+        (_writes_through_a_view, True),
+        (_writes_under_a_view, True),
+        (lambda x: x.data.add_(1) * 2, True),
+        (_writes_to_a_copy, False),
+        (_writes_in_a_chain, False),
+    ],
+)
+def test_writes_in_place(function, needs_aot_autograd, monkeypatch):
+    second_tracer = Mock(wraps=tracing.aot_module_simplified)
+    monkeypatch.setattr(tracing, "aot_module_simplified", second_tracer)
+    x = torch.randn(3, 4)
+    twin = x.clone()
+    assert_same((amp(function)(x), x), (function(twin), twin))
+    assert second_tracer.called == needs_aot_autograd

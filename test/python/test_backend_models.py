@@ -119,3 +119,21 @@ def test_generation(make, cache, segments):
     # One for the prompt, one for the first token, and one for any length after that.
     assert 2 <= len(segments) <= 3
     assert all(function.preparations == 1 for function in segments)
+
+
+@pytest.mark.parametrize(("activation", "norm_first"), [("relu", False), ("gelu", True)])
+def test_the_fused_layers_of_torch_nn(activation, norm_first):
+    settings = {"activation": activation, "norm_first": norm_first, "batch_first": True}
+    layer = torch.nn.TransformerEncoderLayer(16, 2, 32, **settings).eval()
+    for parameter in layer.parameters():
+        parameter.normal_(std=0.3)
+
+    def function(x, padding, causal):
+        return (
+            layer(x, src_key_padding_mask=padding),
+            layer.self_attn(x, x, x, attn_mask=causal, average_attn_weights=norm_first),
+        )
+
+    padding = torch.arange(5) >= torch.tensor([[3], [5]])
+    inputs = torch.randn(2, 5, 16), padding, torch.ones(5, 5, dtype=torch.bool).triu(1)
+    assert_same(amp(function)(*inputs), function(*inputs))

@@ -129,15 +129,17 @@ def test_other_devices_run_in_pytorch(caplog):
     assert "not on the CPU" in messages(caplog)[0]
 
 
-def test_a_failure_of_the_compiler(monkeypatch, caplog):
+@pytest.mark.parametrize("kind", [amp_mlir.Error, ValueError])
+def test_a_failure_of_the_compiler(kind, monkeypatch, caplog):
     def fail(*args, **kwargs):
-        raise amp_mlir.Error("out of registers")
+        raise kind("out of registers")
 
     monkeypatch.setattr(amp_mlir._model, "compile", fail)
     model, x = small_network(), torch.randn(2, 3, 6, 6)
     assert_same(amp(model, strict=False)(x), model(x))
     [message] = messages(caplog)
-    assert "the compiler failed: out of registers" in message
+    assert "failed" in message
+    assert "out of registers" in message
     with pytest.raises(RuntimeError, match="out of registers"):
         amp(model)(x)
 

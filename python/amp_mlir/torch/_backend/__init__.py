@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from torch._dynamo.exc import TorchDynamoException
 from torch.fx import GraphModule
 
+from ..._native import Error
 from .compiler import GraphCompiler
 from .naming import ModuleNames
 from .options import parse_options
@@ -47,6 +49,15 @@ class Backend:
         except NeedsGradients:
             advice = "for inference, call the model under torch.no_grad()"
             compiler.leave_to_pytorch("a graph that needs gradients", advice)
+            function = module.forward
+        except Exception as error:
+            # These are a fault in the policy, and Dynamo's signals to itself.
+            if settings.strict or isinstance(error, Error | TorchDynamoException):
+                raise
+            summary = "".join(str(error).splitlines()[:1])
+            compiler.leave_to_pytorch(
+                "a whole graph", f"translation failed: {type(error).__name__}: {summary}"
+            )
             function = module.forward
         if report:
             report.write()

@@ -20,5 +20,6 @@ from . import (  # noqa: F401
     sorting,
     special,
     training,
+    transformer,
     windows,
 )
