@@ -1,7 +1,7 @@
 """Translates an exported program, with its weights as constants."""
 
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import sympy
 import torch
@@ -25,8 +25,7 @@ def decompose(program: ExportedProgram) -> ExportedProgram:
     with warnings.catch_warnings():
         # PyTorch warns of its own use of a deprecated class.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
-        program = program.run_decompositions(table)
-    return program
+        return cast(ExportedProgram, program.run_decompositions(table))
 
 
 def import_program(program: ExportedProgram) -> Builder:
