@@ -18,7 +18,8 @@ SPECIAL = tensor([0.0, -0.0, 0.1, 1.0, -1.0, -1.5, 2.5, 30.0, math.inf, -math.in
 
 
 def test_trigonometry_and_its_inverses(check):
-    names = "tan asin acos atan sinh cosh asinh acosh atanh exp2 log10 erfc signbit angle".split()
+    names = ["tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
+    names += ["exp2", "log10", "erfc", "signbit", "angle"]
     check(lambda x: [getattr(x, name)() for name in names], torch.cat([randn(30), SPECIAL]))
 
 

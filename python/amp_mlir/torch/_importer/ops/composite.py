@@ -9,7 +9,6 @@ from torch import Tensor
 from ..dnn import per_axis
 from ..registry import aten, decomposes
 
-
 # A value is never written to, so a copy of a view is the view.
 decomposes(aten.view_copy)(torch.reshape)
 decomposes(aten.permute_copy)(torch.permute)
@@ -47,7 +46,8 @@ def unpool(x: Tensor, places: Tensor, sizes: list[int], *window: list[int]) -> T
     """Unlike PyTorch's decomposition, this keeps a bad place out of the next image."""
     rank = len(sizes)
     images = x.new_zeros(*x.shape[:-rank], math.prod(sizes))
-    return images.scatter(-1, places.flatten(-rank), x.flatten(-rank)).unflatten(-1, sizes)
+    images = images.scatter(-1, places.flatten(-rank), x.flatten(-rank))
+    return images.view(*x.shape[:-rank], *sizes)
 
 
 @decomposes(aten.resize)
@@ -166,7 +166,7 @@ def convolution_backward(
     fine, coarse = (gradient, x) if transposed else (x, gradient)
 
     def crop(image: Tensor, sizes: Any) -> Tensor:
-        return image[(..., *(slice(size) for size in sizes[2:]))]
+        return image[(slice(None), slice(None), *map(slice, sizes[2:]))]
 
     def for_source() -> Tensor:
         extra = [0 if transposed else stride - 1 for stride in strides]
