@@ -1,10 +1,7 @@
 """What the tests of `torch.compile(backend="amp")` share."""
 
-import pytest
 import torch
 from torch import nn
-
-from amp_mlir.torch._backend import compiler
 
 
 def amp(model, dynamic=None, fullgraph=False, **options):
@@ -32,18 +29,3 @@ def twice(x: torch.Tensor) -> torch.Tensor:
 
 
 twice.register_fake(torch.empty_like)
-
-
-@pytest.fixture(autouse=True)
-def segments(monkeypatch):
-    """Starts Dynamo afresh, without gradients, and lists the segments that get compiled."""
-    functions = []
-
-    def record(model, make=compiler.TensorFunction):
-        functions.append(make(model))
-        return functions[-1]
-
-    monkeypatch.setattr(compiler, "TensorFunction", record)
-    torch.compiler.reset()
-    with torch.no_grad():
-        yield functions

@@ -64,3 +64,20 @@ def check(export):
         return path
 
     return check
+
+
+@pytest.fixture
+def segments(monkeypatch):
+    """Starts Dynamo afresh, without gradients, and lists what the backend compiles."""
+    from amp_mlir.torch._backend import compiler
+
+    functions = []
+
+    def record(model, make=compiler.TensorFunction):
+        functions.append(make(model))
+        return functions[-1]
+
+    monkeypatch.setattr(compiler, "TensorFunction", record)
+    torch.compiler.reset()
+    with torch.no_grad():
+        yield functions

@@ -11,10 +11,12 @@ from unittest.mock import Mock
 
 import pytest
 import torch
-from backend_support import amp, assert_same, segments, small_network  # noqa: F401
 from torch import nn
 
 from amp_mlir.torch._backend import tracing
+from backend_support import amp, assert_same, small_network
+
+pytestmark = pytest.mark.usefixtures("segments")
 
 
 def test_needs_no_import():
@@ -93,11 +95,11 @@ def test_tied_weights_may_be_untied():
     model, x = nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4)), torch.randn(3, 4)
     model[2].weight = model[0].weight
     compiled = amp(model)
-    for update in (model[0].weight.neg_, lambda: model[2].register_parameter("weight", other)):
-        other = nn.Parameter(torch.randn(4, 4))
-        assert_same(compiled(x), model(x))
-        update()
-        assert_same(compiled(x), model(x))
+    assert_same(compiled(x), model(x))
+    model[0].weight.neg_()
+    assert_same(compiled(x), model(x))
+    model[2].weight = nn.Parameter(torch.randn(4, 4))
+    assert_same(compiled(x), model(x))
 
 
 def test_a_mutated_buffer_is_not_a_weight(segments):
@@ -213,6 +215,15 @@ def test_sizes_vary_without_recompiling(segments, dynamic, compilations):
     assert len(segments) == compilations
 
 
+def test_graphs_for_other_sizes_share_packed_weights(segments):
+    model = nn.Linear(256, 256)
+    compiled = amp(model)
+    for batch in (8, 9, 20):
+        x = torch.randn(batch, 256)
+        assert_same(compiled(x), model(x))
+    assert [function.model.counters["weights_packed"] for function in segments] == [1, 0]
+
+
 def test_numbers_vary():
     compiled, x = amp(lambda x, count, scale: (x[:count] + count) * scale), torch.randn(9)
     for count, scale in [(2, 0.5), (3, 1.5), (7, -2.0)]:
@@ -222,7 +233,7 @@ def test_numbers_vary():
 def test_an_index_out_of_range_raises():
     model = nn.Embedding(5, 3)
     compiled = amp(model)
-    with pytest.raises((IndexError, RuntimeError), match="range|bounds"):
+    with pytest.raises((IndexError, RuntimeError), match=r"range|bounds"):
         compiled(torch.tensor([1, 5]))
     assert_same(compiled(torch.tensor([1, 4])), model.weight[[1, 4]])
 

@@ -3,7 +3,10 @@
 import pytest
 import torch
 import transformers as tf
-from backend_support import amp, assert_same, segments  # noqa: F401
+
+from backend_support import amp, assert_same
+
+pytestmark = pytest.mark.usefixtures("segments")
 
 TRANSFORMER = {
     "hidden_size": 32,

@@ -5,10 +5,12 @@ import random
 
 import pytest
 import torch
-from backend_support import amp, assert_same, segments, small_network, twice  # noqa: F401
 from torch import nn
 
 import amp_mlir
+from backend_support import amp, assert_same, small_network, twice
+
+pytestmark = pytest.mark.usefixtures("segments")
 
 
 def messages(caplog):

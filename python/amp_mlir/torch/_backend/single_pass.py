@@ -66,9 +66,9 @@ def _is_plain(module: GraphModule) -> bool:
                 return False
             if node.op == "placeholder" and (example.is_inference() or example._version):
                 return False
-        elif node.op == "placeholder" and not isinstance(example, torch.SymInt):
-            return False
-        elif isinstance(example, torch.SymFloat):
+            continue
+        is_odd_input = node.op == "placeholder" and not isinstance(example, torch.SymInt)
+        if is_odd_input or isinstance(example, torch.SymFloat):
             return False
     return True
 

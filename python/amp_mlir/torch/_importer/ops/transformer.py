@@ -13,7 +13,7 @@ _KEY_PADDING_MASK = 1
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     # Nothing removes writes from a decomposition, and `linear` may add its bias in place.
-    return torch.addmm(bias, x.flatten(0, 1), weight.T).unflatten(0, x.shape[:2])
+    return torch.addmm(bias, x.flatten(0, 1), weight.T).view(*x.shape[:2], weight.shape[0])
 
 
 @decomposes(aten._native_multi_head_attention.default)
