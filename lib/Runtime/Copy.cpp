@@ -55,9 +55,28 @@ template <typename From, typename To>
     return To(float(value));
 }
 
+/// Whether a copy weaves three planes into pixels, as for a colour image.
+static bool weavesColours(CopyLoop planes, CopyLoop pixels) {
+  return planes.size == 3 && planes.toStride == 1 && pixels.toStride == 3 &&
+         pixels.fromStride == 1;
+}
+
+template <typename From, typename To>
+[[gnu::always_inline]] static inline void
+weaveColours(const From *__restrict in, To *__restrict out, int64_t planeStride,
+             int64_t pixels) {
+  for (int64_t i = 0; i < pixels; ++i)
+    for (int64_t plane = 0; plane < 3; ++plane)
+      out[3 * i + plane] =
+          convertElement<From, To>(in[plane * planeStride + i]);
+}
+
 template <typename From, typename To>
 [[gnu::always_inline]] static inline void
 copyTile(const void *from, void *to, CopyLoop rows, CopyLoop columns) {
+  if (weavesColours(rows, columns))
+    return weaveColours(static_cast<const From *>(from), static_cast<To *>(to),
+                        rows.fromStride, columns.size);
   for (int64_t row = 0; row < rows.size; ++row) {
     const From *in = static_cast<const From *>(from) + row * rows.fromStride;
     To *out = static_cast<To *>(to) + row * rows.toStride;
@@ -207,8 +226,9 @@ private:
 
 std::unique_ptr<Kernel> createCopy(const Layout &from, const Layout &to) {
   std::vector<CopyLoop> loops = getCopyLoops(from, to);
-  if (findDensestRead(loops) != 0 && from.isNested() && to.isNested() &&
-      !to.isEmpty()) {
+  bool isImage = loops.size() >= 2 && weavesColours(loops[0], loops[1]);
+  if (findDensestRead(loops) != 0 && !isImage && from.isNested() &&
+      to.isNested() && !to.isEmpty()) {
     dnnl::reorder::primitive_desc reorder =
         describeReorder(toDnnl(from.normalized()), toDnnl(to.normalized()),
                         /*allowEmpty=*/true);

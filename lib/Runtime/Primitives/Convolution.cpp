@@ -3,6 +3,8 @@
 #include "Primitives/Depthwise.h"
 #include "Primitives/WidthFolding.h"
 
+#include <cstring>
+
 using namespace mlir::amp::runtime;
 
 /// oneDNN leaves the result of an empty sum unwritten. A pointwise convolution
@@ -17,6 +19,25 @@ static Window convolveZeros(Operand &source, Operand &weights,
   weights.replaceWithZeros(shape);
   const AmpWindow pointwise = {{1, 1, 1}, {1, 1, 1}, {}, {}};
   return {pointwise, source.view, &shape.sizes[2]};
+}
+
+/// oneDNN's first choice for a pointwise convolution lays weights out to suit
+/// the image's size. With AVX512-BF16, a later one is as fast on large weights,
+/// and has one layout for all sizes.
+template <typename Ask>
+static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
+  constexpr size_t minWeightBytes = 1 << 19;
+  dnnl::primitive_desc first = ask();
+  auto isNamed = [](const dnnl::primitive_desc &primitive, const char *name) {
+    return std::strcmp(primitive.impl_info_str(), name) == 0;
+  };
+  if (!first || !isNamed(first, "brgconv_1x1:avx512_core_bf16") ||
+      first.weights_desc(0).get_size() < minWeightBytes)
+    return first;
+  for (dnnl::primitive_desc later = ask(); later.next_impl();)
+    if (isNamed(later, "jit_bf16_1x1:avx512_core_bf16"))
+      return later;
+  return first;
 }
 
 static void describeConvolution(const AmpConvolutionParams &params,
@@ -60,12 +81,14 @@ static void describeConvolution(const AmpConvolutionParams &params,
   problem.needsBlockedWeights = true;
   problem.describe = [window](const DescriptorLookup &get,
                               const dnnl::primitive_attr &attributes) {
-    return dnnl::convolution_forward::primitive_desc(
-        getEngine(), dnnl::prop_kind::forward_inference,
-        dnnl::algorithm::convolution_direct, get(DNNL_ARG_SRC),
-        get(DNNL_ARG_WEIGHTS), get(DNNL_ARG_BIAS), get(DNNL_ARG_DST),
-        window.strides, window.gaps, window.padsBegin, window.padsEnd,
-        attributes, /*allow_empty=*/true);
+    return preferOneLayout([&] {
+      return dnnl::convolution_forward::primitive_desc(
+          getEngine(), dnnl::prop_kind::forward_inference,
+          dnnl::algorithm::convolution_direct, get(DNNL_ARG_SRC),
+          get(DNNL_ARG_WEIGHTS), get(DNNL_ARG_BIAS), get(DNNL_ARG_DST),
+          window.strides, window.gaps, window.padsBegin, window.padsEnd,
+          attributes, /*allow_empty=*/true);
+    });
   };
 }
 

@@ -8,6 +8,33 @@
 
 constexpr int depthwiseVectors = lanes == 16 ? 2 : 1;
 
+/// Parts the even lanes of two consecutive vectors from the odd ones.
+template <int... Lane>
+AMP_INLINE void unzipLanes(Floats *pair, std::integer_sequence<int, Lane...>) {
+  Floats even = __builtin_shufflevector(pair[0], pair[1], (2 * Lane)...);
+  pair[1] = __builtin_shufflevector(pair[0], pair[1], (2 * Lane + 1)...);
+  pair[0] = even;
+}
+
+template <int... Lane>
+AMP_INLINE void zipLanes(Floats *pair, std::integer_sequence<int, Lane...>) {
+  Floats first = __builtin_shufflevector(pair[0], pair[1],
+                                         (Lane / 2 + Lane % 2 * lanes)...);
+  pair[1] = __builtin_shufflevector(pair[0], pair[1],
+                                    ((Lane + lanes) / 2 + Lane % 2 * lanes)...);
+  pair[0] = first;
+}
+
+/// Rounds even and odd channels to bf16, and puts them in order.
+template <int... Half>
+AMP_INLINE auto roundAndZip(Floats even, Floats odd,
+                            std::integer_sequence<int, Half...>) {
+  using AllHalves [[gnu::vector_size(4 * lanes)]] = uint16_t;
+  AllHalves both;
+  asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(even), "v"(odd));
+  return __builtin_shufflevector(both, both, (Half / 2 + Half % 2 * lanes)...);
+}
+
 /// Writes the sums of a tile through any post-ops.
 template <AmpFloatType Type, int Vectors>
 [[gnu::noinline]] void finishDepthwise(const AmpPostOps &postOps, Floats *sums,
@@ -40,36 +67,39 @@ template <AmpFloatType Type, int Width, int Stride, int Vectors, bool IsWhole>
 AMP_INLINE void convolveTile(const DepthwiseProblem &problem,
                              const DepthwiseStrip &strip, int64_t channel) {
   using Pixels = TypedMatrix<Type, true>;
+  // Even and odd channels widen with a shift and a mask, and need no shuffle.
+  constexpr bool isUnzipped = Type == AMP_BF16 && Vectors == 2;
   constexpr int span = (depthwisePixels - 1) * Stride + Width;
   const int64_t channels = problem.channels;
   const int64_t pixelBytes = channels * Pixels::size;
   const int64_t count = IsWhole ? lanes : channels - channel;
-  auto loadFloats = [&](const float *from) __attribute__((always_inline)) {
-    return loadElements<Floats, 4, true>(reinterpret_cast<const char *>(from),
-                                         4, count);
+  auto loadChannels = [&](const float *from,
+                          Floats *to) __attribute__((always_inline)) {
+    AMP_UNROLL
+    for (int64_t i = 0; i < Vectors; ++i)
+      to[i] = loadElements<Floats, 4, true>(
+          reinterpret_cast<const char *>(from + i * lanes), 4, count);
+    if constexpr (isUnzipped)
+      unzipLanes(to, EachLane());
   };
 
-  Floats sums[depthwisePixels * Vectors];
+  Floats sums[depthwisePixels * Vectors] = {};
+  if (problem.bias)
+    loadChannels(problem.bias + channel, sums);
   AMP_UNROLL
-  for (int i = 0; i < Vectors; ++i) {
-    Floats bias = problem.bias ? loadFloats(problem.bias + channel + i * lanes)
-                               : Floats{};
-    AMP_UNROLL
-    for (int pixel = 0; pixel < depthwisePixels; ++pixel)
-      sums[pixel * Vectors + i] = bias;
-  }
+  for (int i = Vectors; i < depthwisePixels * Vectors; ++i)
+    sums[i] = sums[i % Vectors];
 
   const float *weights = strip.weights + channel;
   int64_t rowOffset = strip.sourceOffset + channel * Pixels::size;
-  const uint32_t realColumns = strip.realColumns;
+  uint32_t realColumns = strip.realColumns;
   for (int64_t row = 0; row < strip.rows; ++row) {
     Floats taps[Width][Vectors];
     AMP_UNROLL
-    for (int tap = 0; tap < Width; ++tap, weights += channels) {
-      AMP_UNROLL
-      for (int i = 0; i < Vectors; ++i)
-        taps[tap][i] = loadFloats(weights + i * lanes);
-    }
+    for (int tap = 0; tap < Width; ++tap, weights += channels)
+      loadChannels(weights, taps[tap]);
+    // Hoisting the tests of its bits would spill them.
+    asm volatile("" : "+r"(realColumns));
     int64_t offset = rowOffset;
     rowOffset += problem.width * pixelBytes;
     AMP_PRAGMA(GCC unroll 32)
@@ -78,7 +108,13 @@ AMP_INLINE void convolveTile(const DepthwiseProblem &problem,
         continue;
       AMP_UNROLL
       for (int i = 0; i < Vectors; ++i) {
-        Floats x = Pixels{{problem.source + offset}}.read(0, i * lanes, count);
+        Floats x;
+        if constexpr (isUnzipped) {
+          auto pairs = load<Words>(problem.source + offset);
+          x = Floats(i == 0 ? pairs << 16 : pairs & 0xffff0000);
+        } else {
+          x = Pixels{{problem.source + offset}}.read(0, i * lanes, count);
+        }
         AMP_UNROLL
         for (int pixel = 0; pixel < depthwisePixels; ++pixel) {
           int tap = column - pixel * Stride;
@@ -97,18 +133,26 @@ AMP_INLINE void convolveTile(const DepthwiseProblem &problem,
     AMP_UNROLL
     for (int i = 0; i < depthwisePixels * Vectors; ++i)
       spilled[i] = sums[i];
+    if constexpr (isUnzipped)
+      for (int i = 0; i < depthwisePixels * Vectors; i += Vectors)
+        zipLanes(&spilled[i], EachLane());
     return finishDepthwise<Type, Vectors>(problem.postOps, spilled, result,
                                           strip.pixels, channels - channel);
   }
   const float low = problem.low, high = problem.high;
   AMP_UNROLL
   for (int i = 0; i < depthwisePixels * Vectors; ++i) {
-    Floats clipped = clampTo(low, high, sums[i]);
-    char *to = result.at(i / Vectors, i % Vectors * lanes);
-    if constexpr (Type == AMP_BF16)
-      store(to, roundToBf16Natively(clipped));
-    else
-      store(to, clipped);
+    sums[i] = clampTo(low, high, sums[i]);
+    char *to = result.at(i / Vectors, isUnzipped ? 0 : i % Vectors * lanes);
+    if constexpr (isUnzipped) {
+      if (i % 2 == 1)
+        store(to, roundAndZip(sums[i - 1], sums[i],
+                              std::make_integer_sequence<int, 2 * lanes>()));
+    } else if constexpr (Type == AMP_BF16) {
+      store(to, roundToBf16Natively(sums[i]));
+    } else {
+      store(to, sums[i]);
+    }
   }
 }
 

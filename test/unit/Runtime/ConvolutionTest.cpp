@@ -200,6 +200,32 @@ TEST_F(ConvolutionTest, OnePackedWeightServesUnlikeKernels) {
   }
 }
 
+TEST_F(ConvolutionTest, LargePointwiseWeights) {
+  Tensor weights(dice, AMP_BF16, {264, 1030, 1, 1});
+  Tensor bias(dice, AMP_F32, {264});
+  for (int64_t stride : {1, 2}) {
+    AmpConvolutionParams params = {
+        {{stride, stride}, {1, 1}, {}, {}},
+        1,
+        {2, {{AMP_POST_OP_SUM, 0, 0}, {AMP_POST_OP_RELU, 0, 0}}}};
+    Tensor source(dice, AMP_BF16, {1, 1030, 2, 4}, Storage::ChannelsLast);
+    check(params, source, weights, &bias, AMP_BF16, Storage::ChannelsLast,
+          /*isPacked=*/true);
+  }
+}
+
+TEST_F(ConvolutionTest, BatchTilesLieWithinTheBatch) {
+  for (int64_t batch : {0, 1, 2, 7, 1000}) {
+    for (int64_t bytes : {0, 1, 300000, 1 << 30}) {
+      int64_t tile = ampChooseBatchTile(batch, bytes, 1 << 22);
+      EXPECT_GE(tile, 1);
+      EXPECT_LE(tile, std::max<int64_t>(batch, 1));
+    }
+  }
+  EXPECT_EQ(ampChooseBatchTile(8, int64_t(1) << 40, 0), 1);
+  EXPECT_EQ(ampChooseBatchTile(8, 16, 0), 8);
+}
+
 TEST_F(ConvolutionTest, EmptySumsStillGetBiasAndPostOps) {
   for (const Sizes &sizes :
        {Sizes{2, 0, 4, 4}, Sizes{2, 4, 0, 3}, Sizes{0, 4, 4, 4}}) {
