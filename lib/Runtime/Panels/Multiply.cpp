@@ -10,6 +10,7 @@
 #include "Parallel.h"
 #include "Simd/Simd.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <new>
 #include <string_view>

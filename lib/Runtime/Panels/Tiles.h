@@ -76,6 +76,8 @@ AMP_INLINE void addStep(Floats *sums, const char *source, int64_t rowBytes,
   } else if constexpr (Kind == TileKind::WidenBf16) {
     addProducts<false, Rows, Vectors>(
         sums, [=](int i) { return Floats(words(i) << 16); }, first);
+    // Loading the words again is free; keeping them would spill the sums.
+    asm volatile("" ::: "memory");
     if constexpr (!IsHalf)
       addProducts<false, Rows, Vectors>(
           sums, [=](int i) { return Floats(words(i) & 0xffff0000); },
