@@ -233,8 +233,13 @@ void PrimitiveCall::emit(dnn::ReorderOp op) {
 
 void PrimitiveCall::emit(dnn::PackOp op) {
   addTensor(op.getSource(), op.getSourceOrder());
-  op.replaceAllUsesWith(castTo(
-      op.getType(), builder.emitCheckedPointerCall("ampPack", arguments)));
+  Type type = op.getType().getElementType();
+  bool rounds = type != op.getSource().getType().getElementType();
+  if (rounds)
+    arguments.push_back(builder.emitInteger(getRuntimeType(type), 32));
+  op.replaceAllUsesWith(
+      castTo(op.getType(), builder.emitCheckedPointerCall(
+                               rounds ? "ampPackAs" : "ampPack", arguments)));
 }
 
 /// Has the prepare function of `function` lay each packed weight out for a

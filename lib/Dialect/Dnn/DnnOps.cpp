@@ -362,7 +362,8 @@ LogicalResult PackOp::verify() {
     return emitOpError("expects a static shape");
   auto expected = PackedType::get(
       getContext(), applyPermutation(source.getShape(), getSourceOrder()),
-      source.getElementType());
+      source.getElementType().isF32() ? getType().getElementType()
+                                      : source.getElementType());
   if (getType() != expected)
     return emitOpError("expects a result of type ") << expected;
   return success();

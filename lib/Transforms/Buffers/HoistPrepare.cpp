@@ -1,5 +1,6 @@
 //===- HoistPrepare.cpp - Do work on weights once -------------------------===//
 
+#include "Transforms/Graph/Access.h"
 #include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
@@ -29,6 +30,8 @@ static bool isWorthStoring(OpResult value) {
           tensor::ExtractSliceOp>(op))
     return false;
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  if (std::optional<Move> move = Move::match(op); move && move->isCast())
+    return move->getPermutation().has_value();
   if (!linalgOp || !llvm::hasSingleElement(*linalgOp.getBlock()))
     return true;
   // It only moves data: a transpose is worth storing, and a broadcast is not.
@@ -98,7 +101,7 @@ WalkResult PrepareHoister::classify(Operation *op) {
 
 unsigned PrepareHoister::packWeights() {
   OpBuilder builder(function.getContext());
-  DenseMap<std::pair<Value, Attribute>, dnn::PackOp> packs;
+  DenseMap<std::tuple<Value, Attribute, Type>, dnn::PackOp> packs;
   for (Operation *op : varying) {
     auto contraction = dyn_cast<dnn::ContractionOpInterface>(op);
     if (!contraction)
@@ -113,7 +116,10 @@ unsigned PrepareHoister::packWeights() {
       permutation = matmul.getWeightsPermutationAttr();
       matmul.setWeightsPermutationAttr(nullptr);
     }
-    dnn::PackOp &pack = packs[{weights, permutation}];
+    // Packing rounds as it copies.
+    if (Value wide = matchNarrowing(weights))
+      weights = wide;
+    dnn::PackOp &pack = packs[{weights, permutation, type.getElementType()}];
     if (!pack) {
       auto shape = llvm::to_vector(type.getShape());
       if (permutation)

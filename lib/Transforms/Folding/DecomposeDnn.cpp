@@ -91,14 +91,21 @@ Value Decomposer::unpack(Value weights) {
   auto pack = weights.getDefiningOp<dnn::PackOp>();
   if (!pack)
     return weights;
-  if (!pack.getPermutation())
+  Type type = pack.getType().getElementType();
+  bool rounds = type != pack.getSource().getType().getElementType();
+  if (!pack.getPermutation() && !rounds)
     return pack.getSource();
-  Value empty = builder.create<tensor::EmptyOp>(
-      pack.getType().getShape(), pack.getType().getElementType());
-  return builder
-      .create<linalg::TransposeOp>(pack.getSource(), empty,
-                                   pack.getSourceOrder())
-      ->getResult(0);
+  Value empty =
+      builder.create<tensor::EmptyOp>(pack.getType().getShape(), type);
+  if (!rounds)
+    return builder
+        .create<linalg::TransposeOp>(pack.getSource(), empty,
+                                     pack.getSourceOrder())
+        ->getResult(0);
+  LoopOperand result = indexInOrder(empty);
+  LoopOperand source = {pack.getSource(),
+                        placeInOrder(result.subscripts, pack.getSourceOrder())};
+  return buildLoops(source, result, copyElement);
 }
 
 Value Decomposer::buildEpilogue(dnn::ContractionOpInterface op,

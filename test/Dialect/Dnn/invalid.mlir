@@ -434,9 +434,9 @@ func.func @pack_shape(%w: tensor<2x3xf32>) {
 
 // -----
 
-func.func @pack_casts(%w: tensor<2x3xf32>) {
-  // expected-error @below {{expects a result of type '!dnn.packed<2x3xf32>'}}
-  %packed = dnn.pack %w : tensor<2x3xf32> -> !dnn.packed<2x3xbf16>
+func.func @pack_casts_narrow_weights(%w: tensor<2x3xf16>) {
+  // expected-error @below {{expects a result of type '!dnn.packed<2x3xf16>'}}
+  %packed = dnn.pack %w : tensor<2x3xf16> -> !dnn.packed<2x3xbf16>
   return
 }
 

@@ -3,8 +3,7 @@
 
 // CHECK-LABEL: func private @cast_and_pack_prepare(
 // CHECK-SAME: %[[W:.*]]: tensor<4x16xf32>, %{{.*}}: tensor<4xf32>) -> !dnn.packed<16x4xbf16>
-// CHECK: %[[NARROW:.*]] = linalg.copy ins(%[[W]]
-// CHECK: %[[PACKED:.*]] = dnn.pack %[[NARROW]] {permutation = array<i64: 1, 0>}
+// CHECK-NEXT: %[[PACKED:.*]] = dnn.pack %[[W]] {permutation = array<i64: 1, 0>}
 // CHECK: return %[[PACKED]]
 // CHECK: func @cast_and_pack(%[[X:.*]]: tensor<2x16xbf16>, %{{.*}}: tensor<4x16xf32> {amp.frozen}, %[[B:.*]]: tensor<4xf32> {amp.frozen},
 // CHECK-SAME: %[[P:.*]]: !dnn.packed<16x4xbf16> {amp.prepared})
@@ -83,4 +82,20 @@ func.func @called(%v: tensor<4xf32> {amp.frozen}) -> tensor<4xf32> {
 func.func @caller(%v: tensor<4xf32>) -> tensor<4xf32> {
   %root = call @called(%v) : (tensor<4xf32>) -> tensor<4xf32>
   return %root : tensor<4xf32>
+}
+
+// -----
+
+// A broadcast is not stored, even if it casts.
+// CHECK-NOT: _prepare
+// CHECK-LABEL: func @casting_broadcast
+func.func @casting_broadcast(%row: tensor<4xf32> {amp.frozen}) -> tensor<9x4xbf16> {
+  %e = tensor.empty() : tensor<9x4xbf16>
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
+                       iterator_types = ["parallel", "parallel"]} ins(%row : tensor<4xf32>) outs(%e : tensor<9x4xbf16>) {
+  ^bb0(%in: f32, %out: bf16):
+    %narrow = arith.truncf %in : f32 to bf16
+    linalg.yield %narrow : bf16
+  } -> tensor<9x4xbf16>
+  return %y : tensor<9x4xbf16>
 }
