@@ -173,6 +173,26 @@ static void lineUpSinglePixels(dnn::ConvolutionOp op) {
       builder, op.getLoc(), lined.getResult(), type.getShape()));
 }
 
+/// Some producers give every product a batch. Only plain matrices merge with
+/// their siblings, and suit every kernel.
+static void dropUnitBatchOfWeights(dnn::MatmulOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getWeights().getType());
+  if (!type || type.getRank() == 2 || !type.hasStaticShape())
+    return;
+  SmallVector<int64_t> order = op.getWeightsOrder();
+  int64_t columns = order.pop_back_val(), rows = order.pop_back_val();
+  if (llvm::any_of(order,
+                   [&](int64_t each) { return type.getDimSize(each) != 1; }))
+    return;
+  OpBuilder builder(op);
+  op.getWeightsMutable().set(
+      reshapeUnitDimensions(builder, op.getLoc(), op.getWeights(),
+                            {type.getDimSize(std::min(rows, columns)),
+                             type.getDimSize(std::max(rows, columns))}));
+  op.setWeightsPermutationAttr(
+      rows < columns ? nullptr : builder.getDenseI64ArrayAttr({1, 0}));
+}
+
 namespace {
 struct AbsorbMoves : amp::impl::AbsorbMovesPassBase<AbsorbMoves> {
   void runOnOperation() override {
@@ -181,6 +201,8 @@ struct AbsorbMoves : amp::impl::AbsorbMovesPassBase<AbsorbMoves> {
     forEachOp([](Operation *op) {
       if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
         lineUpSinglePixels(convolution);
+      else if (auto matmul = dyn_cast<dnn::MatmulOp>(op))
+        dropUnitBatchOfWeights(matmul);
     });
     eraseDeadOps(getOperation());
   }

@@ -150,6 +150,15 @@ std::optional<Epilogue> PostOpFusion::match(const ScalarProgram &program) {
   return epilogue;
 }
 
+/// Whether `term` is read from what a layer norm reads or gives. With a single
+/// row it would pass for a bias, and lose the precision that a residual gets.
+static bool isResidual(const ScalarProgram &program, Value term) {
+  std::optional<Access> read = program.getRead(term);
+  return read && (read->tensor.getDefiningOp<dnn::LayerNormOp>() ||
+                  llvm::any_of(read->tensor.getUsers(),
+                               llvm::IsaPred<dnn::LayerNormOp>));
+}
+
 /// Adds the step that follows `x` to `epilogue`, and returns its result.
 Value PostOpFusion::matchStep(const ScalarProgram &program, Value x,
                               Epilogue &epilogue) {
@@ -174,7 +183,8 @@ Value PostOpFusion::matchStep(const ScalarProgram &program, Value x,
     for (unsigned side : {0, 1}) {
       Value term = scalar->getOperand(1 - side);
       if (program.resolve(scalar->getOperand(side)) == x &&
-          (matchBias(program, term, epilogue) ||
+          ((isResidual(program, term) && matchSum(program, term, epilogue)) ||
+           matchBias(program, term, epilogue) ||
            matchSum(program, term, epilogue)))
         return result;
     }

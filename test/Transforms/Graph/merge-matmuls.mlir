@@ -62,3 +62,18 @@ func.func @near_misses(%x: !m, %v: !m, %bias: tensor<4xf32>, %a: !m {amp.frozen}
   %9 = dnn.matmul ins(%x, %b : !m, !m) outs(%e : !m) -> !m
   return %0, %1, %2, %3, %4, %5, %6, %7, %8, %9 : !m, !m, !m, !m, !m, !m, !m, !m, !m, !m
 }
+
+!rows = tensor<2x3x4xf32>
+!batched = tensor<1x4x4xf32>
+
+// WHOLE-LABEL: func @batch_of_one(
+// WHOLE: dnn.matmul {{.*}} !dnn.packed<4x8xbf16>
+// WHOLE: dnn.matmul {{.*}} !dnn.packed<2x4x4xbf16>
+func.func @batch_of_one(%x: !rows, %a: !batched {amp.frozen}, %b: !batched {amp.frozen},
+                        %c: tensor<2x4x4xf32> {amp.frozen}) -> (!rows, !rows, !rows) {
+  %e = tensor.empty() : !rows
+  %0 = dnn.matmul ins(%x, %a : !rows, !batched) outs(%e : !rows) {weights_permutation = array<i64: 0, 2, 1>} -> !rows
+  %1 = dnn.matmul ins(%x, %b : !rows, !batched) outs(%e : !rows) {weights_permutation = array<i64: 0, 2, 1>} -> !rows
+  %2 = dnn.matmul ins(%x, %c : !rows, tensor<2x4x4xf32>) outs(%e : !rows) -> !rows
+  return %0, %1, %2 : !rows, !rows, !rows
+}

@@ -97,3 +97,18 @@ func.func @decoding_step(%q: !step, %kv: !cache, %w: tensor<8x3xf32> {amp.frozen
   %z = dnn.matmul ins(%row, %w : tensor<1x8xf32>, tensor<8x3xf32>) outs(%f : tensor<1x3xf32>) -> tensor<1x3xf32>
   return %z : tensor<1x3xf32>
 }
+
+!row = tensor<1x8xf32>
+
+// CHECK-LABEL: func @residual_of_one_row(
+// CHECK: dnn.matmul
+// CHECK-NOT: bias
+// CHECK-SAME: post_ops [sum]
+func.func @residual_of_one_row(%x: !row, %w: tensor<8x8xf32> {amp.frozen}) -> !row {
+  %e = tensor.empty() : !row
+  %stream = arith.negf %x : !row
+  %0 = dnn.layer_norm ins(%stream : !row) outs(%e : !row) {epsilon = 1.0e-5 : f32, rms} -> !row
+  %1 = dnn.matmul ins(%0, %w : !row, tensor<8x8xf32>) outs(%e : !row) -> !row
+  %y = arith.addf %stream, %1 : !row
+  return %y : !row
+}
