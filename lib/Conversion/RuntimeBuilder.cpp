@@ -109,6 +109,25 @@ void RuntimeBuilder::finalizeGuards() {
       markers.push_back(op);
   });
 
+  // Results may be hundreds of words, and exits as many. So one block returns
+  // zeros for all. Its call stops LLVM from copying it into each exit.
+  DenseMap<Operation *, Block *> sharedReturns;
+  auto emitFailureReturn = [&](LLVM::LLVMFuncOp function) {
+    if (function.getResultTypes().empty()) {
+      emit<LLVM::ReturnOp>(ValueRange());
+      return;
+    }
+    Block *&shared = sharedReturns[function];
+    if (!shared) {
+      InsertionGuard guard(*this);
+      shared = createBlock(&function.getBody(), function.end());
+      emitCall("ampCurrentStatus", getI32Type(), {});
+      Value zeros = emit<LLVM::ZeroOp>(function.getResultTypes().front());
+      emit<LLVM::ReturnOp>(zeros);
+    }
+    emit<LLVM::BrOp>(ValueRange(), shared);
+  };
+
   for (LLVM::AssumeOp marker : llvm::reverse(markers)) {
     auto function = marker->getParentOfType<LLVM::LLVMFuncOp>();
     Block *block = marker->getBlock();
@@ -118,10 +137,7 @@ void RuntimeBuilder::finalizeGuards() {
     Block *exit = createBlock(&function.getBody(), function.end());
     if (StringRef message = messages[marker]; !message.empty())
       emitCall("ampFail", nullptr, {emitLocation(), emitString(message)});
-    SmallVector<Value, 1> results;
-    for (Type type : function.getResultTypes())
-      results.push_back(emit<LLVM::ZeroOp>(type));
-    emit<LLVM::ReturnOp>(results);
+    emitFailureReturn(function);
 
     setInsertionPointToEnd(block);
     emit<LLVM::CondBrOp>(marker.getCond(), rest, exit);

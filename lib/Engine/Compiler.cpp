@@ -95,9 +95,11 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
 
   if (options.makeReport)
     Reporter::start(module, /*withRemarks=*/false);
-  if (failed(runStage(
-          module,
-          [&](OpPassManager &passes) { addOneDnnPasses(passes, pipeline); })) ||
+  if (failed(runStage(module,
+                      [&](OpPassManager &passes) {
+                        addOneDnnPasses(passes, pipeline,
+                                        options.narrowWeights);
+                      })) ||
       failed(verify(module)))
     return failure();
   if (options.makeReport)

@@ -37,7 +37,7 @@ CompiledFunction::invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared,
         &profile);
   Owners owners;
   std::optional<PackSharing> sharing;
-  if (sharesPacks)
+  if (isPrepare)
     sharing.emplace(call.get(), owners);
   entryPoint(inputs.data(), outputs.data());
   if (ampCallStatus(call.get()) != AMP_STATUS_OK)
@@ -48,7 +48,7 @@ CompiledFunction::invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared,
     std::shared_ptr<void> &owner = owners[output.data];
     if (!owner) {
       ampCallDetach(call.get(), output.data);
-      owner.reset(output.data, ampRelease);
+      owner.reset(output.data, isPrepare ? ampDiscard : ampRelease);
     }
     result.data = output.data;
     result.owner = owner;

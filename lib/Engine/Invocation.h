@@ -27,8 +27,8 @@ struct CompiledFunction {
   AmpEntryPoint entryPoint = nullptr;
   /// Only element types and ranks matter.
   ArrayRef<ArrayType> resultTypes;
-  /// Whether the weights that it packs are shared with equal ones.
-  bool sharesPacks = false;
+  /// Its results are weights: shared with equal ones, and no use to the pool.
+  bool isPrepare = false;
 };
 
 /// Holds the values that were prepared last, until their sources change.

@@ -28,6 +28,7 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   for (const ExternalConstant &constant : constants)
     define(constant.name, constant.data->getBufferStart());
   define("ampPack", &PackSharing::pack);
+  define("ampPackAs", &PackSharing::packAs);
   // By address, since a host such as Python loads the runtime privately.
 #define AMP_DEFINE(function) define(#function, &(function))
   AMP_DEFINE(ampAllocate);

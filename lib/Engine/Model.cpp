@@ -61,7 +61,9 @@ llvm::Error Model::Impl::resolveOptions() {
       best == AMP_BF16 ? "bf16" : (best == AMP_F16 ? "f16" : "f32");
   codeOptions.narrowWeights = best == AMP_F32;
   if (best == AMP_F32)
-    options.onNotice(reason);
+    options.onNotice(std::string(reason) +
+                     "; computing in f32, with bf16 "
+                     "weights only where reading them bounds a matmul");
   return llvm::Error::success();
 }
 
@@ -99,7 +101,7 @@ Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
 llvm::Error Model::Impl::load() {
   entryFunction = {context.get(), nullptr, code.resultTypes};
   prepareFunction = {context.get(), nullptr, code.preparedTypes,
-                     /*sharesPacks=*/true};
+                     /*isPrepare=*/true};
   if (llvm::Error error = Jit::create(code).moveInto(jit))
     return error;
   if (llvm::Error error =

@@ -15,8 +15,8 @@ using namespace mlir::amp;
 
 namespace {
 
-/// The type, sizes and strides of weights, and a 128-bit hash of all their
-/// bytes.
+/// The type, sizes and strides of weights, a 128-bit hash of all their bytes,
+/// and how they are to be packed.
 using PackKey = std::vector<uint64_t>;
 
 /// The packed weights that are alive in the process.
@@ -37,7 +37,7 @@ public:
   /// Takes `packed` over. Returns it, or what another thread added meanwhile.
   std::shared_ptr<void> add(const PackKey &key, void *packed) {
     std::shared_ptr<void> added(packed, [this, key](void *object) {
-      ampRelease(object);
+      ampDiscard(object);
       forget(key);
     });
     std::scoped_lock lock(mutex);
@@ -92,13 +92,21 @@ PackSharing::PackSharing(AmpCall *call, Owners &owners)
 PackSharing::~PackSharing() { currentSharing = enclosing; }
 
 void *PackSharing::pack(const char *location, const AmpTensor *weights) {
+  return packAs(location, weights, weights->type);
+}
+
+void *PackSharing::packAs(const char *location, const AmpTensor *weights,
+                          int32_t type) {
   std::optional<PackKey> key =
       currentSharing ? identifyWeights(*weights) : std::nullopt;
   if (!key)
-    return ampPack(location, weights);
+    return ampPackAs(location, weights, type);
+  // The variable chooses between two formats.
+  llvm::append_values(*key, type,
+                      llvm::xxh3_64bits(StringRef(std::getenv("AMP_MATMUL"))));
   std::shared_ptr<void> shared = PackRegistry::get().find(*key);
   if (!shared) {
-    void *packed = ampPack(location, weights);
+    void *packed = ampPackAs(location, weights, type);
     if (!packed)
       return nullptr;
     ampCallDetach(currentSharing->call, packed);

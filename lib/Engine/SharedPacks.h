@@ -25,8 +25,10 @@ public:
   PackSharing &operator=(const PackSharing &) = delete;
   ~PackSharing();
 
-  /// What compiled code calls in place of `ampPack`.
+  /// What compiled code calls in place of `ampPack` and `ampPackAs`.
   static void *pack(const char *location, const AmpTensor *weights);
+  static void *packAs(const char *location, const AmpTensor *weights,
+                      int32_t type);
 
 private:
   AmpCall *call;

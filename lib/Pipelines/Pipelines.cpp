@@ -49,7 +49,8 @@ void mlir::amp::addSelectionPasses(OpPassManager &pm,
 }
 
 void mlir::amp::addOneDnnPasses(OpPassManager &pm,
-                                const MixedPrecisionOptions &options) {
+                                const MixedPrecisionOptions &options,
+                                bool narrowWeights) {
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addNestedPass<func::FuncOp>(createLiftBranchesPass());
   pm.addPass(createInlinerPass());
@@ -58,13 +59,20 @@ void mlir::amp::addOneDnnPasses(OpPassManager &pm,
   pm.addNestedPass<func::FuncOp>(createRaiseToDnnPass());
   addCleanUp(pm);
   pm.addNestedPass<func::FuncOp>(createAbsorbMovesPass());
+  pm.addNestedPass<func::FuncOp>(createSimplifyAttentionPass());
   addFolding(pm, options);
   pm.addNestedPass<func::FuncOp>(createFusePostOpsPass());
   pm.addNestedPass<func::FuncOp>(createFuseElementwisePass());
   addNarrowing(pm, options);
+  if (narrowWeights)
+    pm.addPass(createNarrowWeightsPass());
   pm.addPass(createStripPolicyPass());
   pm.addNestedPass<func::FuncOp>(createAssignLayoutsPass());
   addCleanUp(pm);
+  pm.addNestedPass<func::FuncOp>(createFuseCastsPass());
+  pm.addNestedPass<func::FuncOp>(createMergeMatmulsPass());
+  // Layers that share their weights then share the concatenations too.
+  pm.addPass(createCSEPass());
   pm.addPass(createHoistPreparePass());
 }
 

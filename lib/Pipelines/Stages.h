@@ -14,7 +14,9 @@ void addSelectionPasses(OpPassManager &pm,
                         const MixedPrecisionOptions &options);
 
 /// What follows that, without the passes that start and finish a report.
-void addOneDnnPasses(OpPassManager &pm, const MixedPrecisionOptions &options);
+/// `narrowWeights` adds `--amp-narrow-weights`.
+void addOneDnnPasses(OpPassManager &pm, const MixedPrecisionOptions &options,
+                     bool narrowWeights = false);
 
 } // namespace mlir::amp
 

@@ -31,6 +31,7 @@ add_amp_library(AmpPrecision
   Models/Tensor.cpp
   Models/Tosa.cpp
   Models/TosaPiecewise.cpp
+  NarrowWeights.cpp
   Placement.cpp
   Policy.cpp
   PolicyFile.cpp
@@ -43,5 +44,5 @@ add_amp_library(AmpPrecision
   ValueAnalysis.cpp
   Yaml.cpp
 
-  LINK_LIBS AmpDialect AmpDnnDialect AmpSupport
+  LINK_LIBS AmpDialect AmpDnnDialect AmpSupport AmpTransforms
 )

@@ -11,7 +11,7 @@ namespace mlir::amp::runtime {
 constexpr int64_t hugePageBytes = int64_t(2) << 20;
 constexpr int64_t sharedSlabBytes = int64_t(16) << 20;
 constexpr int64_t maxSharedBlockBytes = sharedSlabBytes / 4;
-constexpr int64_t maxIdleBytes = int64_t(256) << 20;
+constexpr int64_t maxIdleBytes = int64_t(64) << 20;
 /// What this many of the latest calls used is kept, whatever its size.
 constexpr int64_t sparedCallCount = 4;
 
@@ -136,6 +136,12 @@ Buffer BufferPool::allocate(int64_t bytes) {
   return Buffer(block->getBuffer());
 }
 
+static thread_local int discardDepth = 0;
+
+BufferPool::DiscardScope::DiscardScope() { ++discardDepth; }
+
+BufferPool::DiscardScope::~DiscardScope() { --discardDepth; }
+
 void BufferPool::release(void *buffer) noexcept {
   Block *block = Block::of(buffer);
   if (block->finalize)
@@ -145,14 +151,14 @@ void BufferPool::release(void *buffer) noexcept {
   BufferPool *pool = block->pool;
   std::unique_lock lock(pool->mutex);
   --pool->liveCount;
-  if (!pool->closed) {
+  if (!pool->closed && discardDepth == 0) {
     block->idleSince = pool->endedCalls;
     pool->idle[block->sizeClass].push(block);
     pool->idleBytes += getCapacity(block->sizeClass);
     return;
   }
   discard(block);
-  if (pool->liveCount == 0) {
+  if (pool->closed && pool->liveCount == 0) {
     lock.unlock();
     delete pool;
   }

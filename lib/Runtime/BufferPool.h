@@ -59,6 +59,16 @@ public:
   };
   using Buffer = std::unique_ptr<void, Releaser>;
 
+  /// While this lives, what its thread releases goes back to the system. That
+  /// includes the buffers that a released object holds.
+  class DiscardScope {
+  public:
+    DiscardScope();
+    DiscardScope(const DiscardScope &) = delete;
+    DiscardScope &operator=(const DiscardScope &) = delete;
+    ~DiscardScope();
+  };
+
   Buffer allocate(int64_t bytes);
   static void release(void *buffer) noexcept;
 

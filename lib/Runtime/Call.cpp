@@ -125,6 +125,11 @@ void ampRelease(void *object) {
   BufferPool::release(object);
 }
 
+void ampDiscard(void *object) {
+  BufferPool::DiscardScope scope;
+  ampRelease(object);
+}
+
 void *ampAllocate(int64_t bytes) {
   void *buffer = nullptr;
   guard(nullptr, nullptr, [&](AmpCall &call) {

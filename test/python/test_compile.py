@@ -206,3 +206,25 @@ def test_notices_are_logged_once():
     assert notice.startswith("WARNING:amp_mlir:")
     assert "f32" in notice
     assert process.stderr == ""
+
+
+def test_auto_without_a_narrow_type_rounds_only_bound_weights():
+    code = """
+import numpy as np, amp_mlir
+rng = np.random.default_rng(0)
+w = rng.standard_normal((256, 256), np.float32)
+rounded = ((w.view(np.uint32) + 0x7FFF + (w.view(np.uint32) >> 16 & 1)) & 0xFFFF0000).view("f4")
+for type, rows, used in (("auto", 2, rounded), ("auto", 64, w), ("f32", 2, w)):
+    x, t = rng.standard_normal((rows, 256), np.float32), f"tensor<{rows}x256xf32>"
+    model = amp_mlir.compile(f'''
+      func.func @main(%x: {t}, %w: tensor<256x256xf32> {{amp.frozen}}) -> {t} {{
+        %y = dnn.matmul ins(%x, %w : {t}, tensor<256x256xf32>) outs(%x : {t}) -> {t}
+        return %y : {t}
+      }}''', type)
+    assert model.type == "f32"
+    np.testing.assert_allclose(model(x, w), x.astype("f8") @ used, atol=2e-4)
+"""
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()
+    assert b"computing in f32" in run.stderr

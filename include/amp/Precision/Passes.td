@@ -100,6 +100,27 @@ def AssignPrecisionPass : Pass<"amp-assign-precision", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::amp::AmpDialect"];
 }
 
+def NarrowWeightsPass : Pass<"amp-narrow-weights", "::mlir::ModuleOp"> {
+  let summary = "Store in bf16 the weights that bound an f32 matmul's time";
+  let description = [{
+    A `dnn.matmul` of few rows takes as long as it takes to read its weights.
+    This pass casts those to bf16, and leaves the source, the arithmetic and the
+    result in f32, which suits a CPU without bf16 instructions.
+
+    The weights must have at least 16384 elements, and depend only on constants
+    and frozen arguments. At most 32 rows may meet each, or one token of each
+    sequence of a dynamic batch. Weights that `--amp-assign-precision` would keep
+    in f32, for a pin, a policy or a safety rule, stay so.
+  }];
+  let statistics = [
+    Statistic<"numNarrowed", "narrowed", "Matmuls whose weights became bf16">,
+  ];
+  let dependentDialects = [
+    "::mlir::amp::AmpDialect", "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 def InsertCastsPass : Pass<"amp-insert-casts", "::mlir::ModuleOp"> {
   let summary = "Give ports the types that were chosen for them";
   let description = [{

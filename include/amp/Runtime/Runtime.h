@@ -129,6 +129,9 @@ AMP_RUNTIME_EXPORT void ampCallDetach(AmpCall *call, void *object);
 /// Releases a detached object, from any thread. Null is ignored.
 AMP_RUNTIME_EXPORT void ampRelease(void *object);
 
+/// Like `ampRelease`, but gives the memory back to the system, not to the pool.
+AMP_RUNTIME_EXPORT void ampDiscard(void *object);
+
 /// One executed op. The strings are valid only inside the handler.
 typedef struct AmpProfileEvent {
   /// What ran, with its post-ops: "convolution+sum+relu".

@@ -60,6 +60,16 @@ TEST_F(CallTest, IdleMemoryIsKeptOnlyWhileCallsUseIt) {
   EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 2);
 }
 
+TEST_F(CallTest, MemoryCanBeGivenBack) {
+  ampDiscard(ampAllocate(1 << 20));
+  ampFree(ampAllocate(1 << 20));
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 2);
+  ampContextTrim(context);
+  ampFree(ampAllocate(1 << 20));
+  ampFree(ampAllocate(1 << 20));
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 3);
+}
+
 TEST_F(CallTest, ImpossibleAllocationsFail) {
   for (int64_t bytes : {int64_t(1) << 55, INT64_MAX, int64_t(-1)}) {
     EXPECT_EQ(ampAllocate(bytes), nullptr);
