@@ -263,6 +263,7 @@ def test_bags_and_distances(check):
             [F.embedding_bag(rows, table, starts, mode=m, padding_idx=1) for m in ("mean", "max")],
             F.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=table[:, 0]),
             F.embedding_bag(rows, table, tensor([0, 2, 6]), include_last_offset=True),
+            (torch.cdist(table[:0], table, math.inf), F.pdist(table[:1], math.inf)),
             (torch.cdist(table, table[:2], 1), torch.cdist(table, table, math.inf), F.pdist(table)),
         )
 

@@ -59,12 +59,16 @@ def resize(x: Tensor, sizes: list[int], *, memory_format: Any = None) -> Any:
     return x.flatten()[: math.prod(sizes)].view(sizes)
 
 
+def _lengths(vectors: Tensor, p: float) -> Tensor:
+    if vectors.numel() == 0:  # It has no infinity norm.
+        return vectors.sum(-1)
+    lengths: Tensor = torch.linalg.vector_norm(vectors, p, dim=-1)
+    return lengths
+
+
 @decomposes(aten._cdist_forward)
 def cross_distances(x: Tensor, y: Tensor, p: float, compute_mode: int | None) -> Tensor:
-    if x.shape[-1] == 0:
-        return x @ y.mT
-    distances: Tensor = torch.linalg.vector_norm(x.unsqueeze(-2) - y.unsqueeze(-3), p, dim=-1)
-    return distances
+    return _lengths(x.unsqueeze(-2) - y.unsqueeze(-3), p)
 
 
 @decomposes(aten._pdist_forward)
@@ -74,11 +78,7 @@ def pair_distances(x: Tensor, p: float = 2) -> Tensor:
     rows, pairs = torch.arange(count), torch.arange(count * (count - 1) // 2)
     starts = rows * (2 * count - 1 - rows) // 2
     first = torch.searchsorted(starts, pairs, right=True) - 1
-    differences = x[first] - x[pairs - starts[first] + first + 1]
-    if x.shape[-1] == 0:
-        return differences.sum(-1)
-    distances: Tensor = torch.linalg.vector_norm(differences, p, dim=-1)
-    return distances
+    return _lengths(x[first] - x[pairs - starts[first] + first + 1], p)
 
 
 @decomposes(aten.var_mean.correction)
