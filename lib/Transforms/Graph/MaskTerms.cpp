@@ -39,9 +39,11 @@ struct TracedElement {
 struct IndexFormula {
   void add(const IndexFormula &other, int64_t sign) {
     constant += sign * other.constant;
-    for (auto [dimension, factor] : other.factors)
-      if ((factors[dimension] += sign * factor) == 0)
+    for (auto [dimension, factor] : other.factors) {
+      factors[dimension] += sign * factor;
+      if (factors[dimension] == 0)
         factors.erase(dimension);
+    }
   }
 
   llvm::SmallDenseMap<int64_t, int64_t> factors;

@@ -52,8 +52,8 @@ static void defineBefore(Value value, Operation *user) {
       late.insert(op);
   };
   add(value);
-  for (size_t next = 0; next < late.size(); ++next)
-    llvm::for_each(getValuesRead(late[next]), add);
+  for (size_t next = 0; next != late.size();)
+    llvm::for_each(getValuesRead(late[next++]), add);
   SmallVector<Operation *> ops = late.takeVector();
   llvm::sort(ops, [](Operation *lhs, Operation *rhs) {
     return lhs->isBeforeInBlock(rhs);
