@@ -1,6 +1,6 @@
 // RUN: amp-opt %s --amp-narrow-weights | FileCheck %s
 // RUN: echo '{version: 1, overrides: [{location: head, class: deny}]}' > %t.yaml
-// RUN: amp-opt %s --amp-apply-policy=      --amp-tile-batch                                       -   Run chains of convolutions on a few images at a time=%t.yaml --amp-narrow-weights \
+// RUN: amp-opt %s --amp-apply-policy=file=%t.yaml --amp-narrow-weights \
 // RUN:   | FileCheck %s --check-prefix=POLICY
 
 !w = tensor<128x128xf32>
