@@ -21,7 +21,8 @@ public:
   void insert(std::string_view key, std::shared_ptr<const Plan> plan);
 
 private:
-  static constexpr size_t capacity = 2048;
+  /// A convolution's plan holds about 80 KB of generated code and tables.
+  static constexpr size_t capacity = 1024;
 
   struct Entry {
     std::string key;

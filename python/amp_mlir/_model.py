@@ -123,7 +123,8 @@ def compile(
         raise TypeError(f"entry must be a function's name, not {entry!r}")
     paths = _encode_path("policy", policy), _encode_path("report", report)
     options = type, entry or "", bool(fold), *paths, bool(cache)
-    return Model(_native.Model(*_read(path_or_text), *options))
+    source, name = _read(path_or_text)
+    return Model(_native.Model(source, name, *options))
 
 
 def _encode_path(role: str, path: object) -> bytes:
