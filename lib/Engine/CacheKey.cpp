@@ -26,10 +26,9 @@ static StringRef findBuildId(const dl_phdr_info &object) {
   for (const ProgramHeader &segment : getSegments(object)) {
     if (segment.p_type != PT_NOTE)
       continue;
+    uintptr_t address = object.dlpi_addr + segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
-    StringRef notes(
-        reinterpret_cast<char *>(object.dlpi_addr + segment.p_vaddr),
-        segment.p_memsz);
+    StringRef notes(reinterpret_cast<char *>(address), segment.p_memsz);
     uint64_t alignment = std::max<uint64_t>(segment.p_align, 4);
     while (notes.size() >= sizeof(ElfW(Nhdr))) {
       const auto *note = reinterpret_cast<const ElfW(Nhdr) *>(notes.data());
