@@ -3,8 +3,8 @@
 // RUN: env OMP_NUM_THREADS=2 %compare %s --types f32 bf16 --sizes 0 3
 
 !weights = tensor<8x8x1xf32>
-!images = tensor<5x12000x8xf32>
-!batch = tensor<?x12000x8xf32>
+!images = tensor<5x48000x8xf32>
+!batch = tensor<?x48000x8xf32>
 #same = affine_map<(n, x, c) -> (n, x, c)>
 #mirrored = affine_map<(n, x, c) -> (4 - n, x, c)>
 

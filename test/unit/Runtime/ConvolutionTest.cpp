@@ -222,7 +222,8 @@ TEST_F(ConvolutionTest, BatchTilesLieWithinTheBatch) {
       EXPECT_LE(tile, std::max<int64_t>(batch, 1));
     }
   }
-  EXPECT_EQ(ampChooseBatchTile(8, int64_t(1) << 40, 0), 1);
+  EXPECT_EQ(ampChooseBatchTile(1 << 20, int64_t(1) << 40, 0),
+            ampQueryThreadCount());
   EXPECT_EQ(ampChooseBatchTile(8, 16, 0), 8);
 }
 
