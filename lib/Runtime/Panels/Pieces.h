@@ -85,12 +85,12 @@ inline void widenPanelRows(const char *from, AmpFloatType type, int64_t terms,
 inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
                           PanelScratch &scratch) {
   const Panels &weights = product.weights;
-  const int64_t tiles = divideUp(piece.rows, tileRows);
   const int64_t width = weights.getWidth(piece.panel);
   const int64_t column = piece.panel * panelColumns;
   const int64_t columns = std::min(panelColumns, weights.columns - column);
   // Many rows repay widening the weights once, rather than in each tile.
-  const bool widensFirst = product.source.type != weights.type && tiles > 4;
+  const bool widensFirst =
+      product.source.type != weights.type && piece.rows > 4 * tileRows;
   const TileKind kind = product.source.type == AMP_BF16 ? TileKind::Pairs
                         : weights.type == AMP_F32 || widensFirst ? TileKind::F32
                         : weights.type == AMP_BF16 ? TileKind::WidenBf16
@@ -98,9 +98,15 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
   const int64_t stepTerms =
       kind == TileKind::Pairs || kind == TileKind::WidenBf16 ? 2 : 1;
 
-  // Few rows are soon done with a chunk, so theirs stay in the first cache.
-  const int64_t maxTerms =
-      std::min<int64_t>(maxChunkSteps, 32 * tiles) * stepTerms;
+  // With 16 registers, a full tile leaves none for widening bf16.
+  const bool lacksRegisters = lanes < 16 && kind == TileKind::WidenBf16;
+  const int64_t tiles =
+      divideUp(piece.rows, tileRows - (lacksRegisters ? 1 : 0));
+
+  // Few rows are soon done with a chunk, so theirs stay in the first cache. One
+  // or two only wait for memory, and gain from prefetching further ahead.
+  const int64_t maxSteps = piece.rows <= 2 ? 96 : 32 * tiles;
+  const int64_t maxTerms = std::min(maxChunkSteps, maxSteps) * stepTerms;
   const int64_t chunkTerms =
       roundUp(divideUp(weights.depth, divideUp(weights.depth, maxTerms)), 2);
   const bool isOneChunk = chunkTerms >= weights.depth;
