@@ -19,6 +19,7 @@
 using namespace mlir;
 
 void mlir::amp::addLoweringPasses(OpPassManager &pm) {
+  pm.addPass(createTileBatchPass());
   pm.addPass(createBufferizePass());
   // Checks come before canonicalization, which assumes that they hold.
   pm.addNestedPass<func::FuncOp>(createInsertRuntimeChecksPass());
@@ -37,6 +38,7 @@ void mlir::amp::addLoweringPasses(OpPassManager &pm) {
   pm.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   pm.addPass(arith::createArithExpandOpsPass({/*includeBf16=*/true}));
 
+  pm.addNestedPass<func::FuncOp>(createExpandViewsPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
