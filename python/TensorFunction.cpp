@@ -35,7 +35,8 @@ static const char *getData(const dlpack::Tensor &tensor) {
   return static_cast<const char *>(tensor.data) + tensor.byte_offset;
 }
 
-/// Whether compiled code can read `tensor` where it lies.
+/// Whether compiled code can read `tensor` where it lies. Any address will do,
+/// which matters for weights that are mapped from a file with an odd header.
 static bool isDense(const dlpack::Tensor &tensor) {
   int64_t stride = 1;
   for (int32_t dimension = tensor.ndim - 1; dimension >= 0; --dimension) {
@@ -43,8 +44,7 @@ static bool isDense(const dlpack::Tensor &tensor) {
       return false;
     stride *= tensor.shape[dimension];
   }
-  uintptr_t alignmentMask = tensor.dtype.bits / 8 - 1;
-  return (reinterpret_cast<uintptr_t>(getData(tensor)) & alignmentMask) == 0;
+  return true;
 }
 
 static WeightKey identifyView(const dlpack::Tensor &tensor) {
@@ -244,7 +244,7 @@ void TensorFunction::read(Call &call, size_t index, nb::handle value) {
   if (needsCopy && parameter.isReadByCall) {
     bindConverted(call, index, value);
   } else if (needsCopy) {
-    // The call wants an aligned address, though it reads nothing there.
+    // The call wants an address, though it reads nothing there.
     call.arguments[index].data = &call.numbers[index];
     call.deferred.push_back(index);
   }

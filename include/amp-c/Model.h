@@ -52,7 +52,7 @@ typedef struct AmpTensorType {
   const int64_t *sizes;
 } AmpTensorType;
 
-/// Dense, row-major data, aligned to its elements. It is never written.
+/// Dense, row-major data, at any address. It is never written.
 typedef struct AmpArgument {
   AmpTensorType type;
   const void *data;

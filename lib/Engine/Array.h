@@ -40,7 +40,7 @@ struct ArrayType {
   std::string str() const;
 };
 
-/// Dense, row-major data, aligned to its elements. Copies share the data.
+/// Dense, row-major data. Copies share the data.
 struct Array {
   ArrayType type;
   void *data = nullptr;

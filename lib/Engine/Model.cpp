@@ -151,11 +151,9 @@ llvm::Error Model::Impl::checkArguments(ArrayRef<Array> arguments) const {
       return llvm::createStringError(
           llvm::formatv("argument {0} must be {1}, not {2}", index, type.str(),
                         array.type.str()));
-    llvm::Align alignment(getByteWidth(type.elementType));
-    if (array.type.getNumElements() > 0 &&
-        (!array.data || !llvm::isAddrAligned(alignment, array.data)))
-      return llvm::createStringError(llvm::formatv(
-          "the data of argument {0} is missing or misaligned", index));
+    if (array.type.getNumElements() > 0 && !array.data)
+      return llvm::createStringError(
+          llvm::formatv("the data of argument {0} is missing", index));
   }
   return llvm::Error::success();
 }

@@ -265,3 +265,19 @@ def test_memory_goes_back_to_the_system():
     assert get_resident_megabytes() - before < 64 + 32
     del arguments[1]
     assert get_resident_megabytes() - before < -64 + 32
+
+
+def test_misaligned_weights_are_read_in_place():
+    layer = torch.nn.Sequential(torch.nn.Embedding(50, 64), torch.nn.Linear(64, 64))
+    for parameter in layer.parameters():
+        # As in a safetensors file whose header has an odd length.
+        raw = bytearray(b"\0" + parameter.detach().numpy().tobytes())
+        odd = torch.frombuffer(raw, dtype=torch.float32, offset=1)
+        parameter.data = odd.view(parameter.shape)
+    compiled = torch.compile(layer, backend="amp", options={"type": "f32", "strict": True})
+    tokens = torch.arange(20)
+    with torch.no_grad():
+        torch.testing.assert_close(compiled(tokens), layer(tokens))
+        with torch.profiler.profile() as profile:
+            compiled(tokens)
+    assert "aten::clone" not in [event.name for event in profile.events()]
