@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 # Idle OpenMP threads spin for 200 ms, and would take cores from the next contestant.
-_PAUSE_SECONDS = 0.3
+PAUSE_SECONDS = 0.3
 _WARM_SECONDS = 0.1
 _MIN_CALLS = 2
 
@@ -62,7 +62,7 @@ def race(contestants: Sequence[Contestant], rounds: int, turn_seconds: float) ->
     for first in range(rounds):
         for offset in range(len(contestants)):
             contestant = contestants[(first + offset) % len(contestants)]
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
             _time_calls(contestant.run, _WARM_SECONDS, 1)
             times = _time_calls(contestant.run, turn_seconds, _MIN_CALLS)
             contestant.seconds.append(statistics.median(times))

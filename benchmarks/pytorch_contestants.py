@@ -1,14 +1,17 @@
 """The contestants that run inside PyTorch: amp-mlir, Inductor, autocast and eager."""
 
 import copy
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch._dynamo.utils import clear_compilation_metrics, get_compilation_metrics
 from torch._inductor import config as inductor_config
 
+import amp_mlir.torch
 from harness import Contestant, UnavailableError
 from workloads import Generation, Workload
 
@@ -19,6 +22,18 @@ def amp(workload: Workload, type: str) -> Contestant:
     model = _compile(workload.model, backend="amp", options={"type": type, "strict": True})
     run = _bind(model, workload.inputs, None)
     return Contestant("amp-mlir", type, run, _time_compilation(run))
+
+
+def exported(workload: Workload, type: str) -> Contestant:
+    """The same code without Dynamo, which checks its guards on every call."""
+    if isinstance(workload.model, Generation):
+        raise UnavailableError("a cache object cannot be exported")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.mlirbc")
+        amp_mlir.torch.export(workload.model, workload.inputs, path)
+        model = amp_mlir.compile(path, type=type)
+    arrays = [tensor.numpy() for tensor in workload.inputs]
+    return Contestant("amp-mlir, exported", type, lambda: model(*arrays))
 
 
 def inductor(workload: Workload, type: str) -> Contestant:

@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -32,6 +33,7 @@ PEERS = {
     "onnxruntime": exported_contestants.onnxruntime,
     "autocast": pytorch_contestants.autocast,
     "eager": pytorch_contestants.eager,
+    "exported": pytorch_contestants.exported,
 }
 
 
@@ -49,7 +51,8 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--models", choices=WORKLOADS, nargs="+", default=list(WORKLOADS), help="what to time")
-    add("--peers", choices=PEERS, nargs="*", default=list(PEERS), help="what to compare with")
+    others = [peer for peer in PEERS if peer != "exported"]
+    add("--peers", choices=PEERS, nargs="*", default=others, help="what to compare with")
     add("--rounds", type=positive, default=5, help="turns that each contestant gets")
     add("--seconds", type=float, default=0.5, help="length of a turn")
     add("--type", choices=["auto", "bf16", "f16", "f32"], default="auto", help="amp-mlir's type")
@@ -70,12 +73,13 @@ def count_flops(workload: Workload) -> int:
     return int(counter.get_total_flops())
 
 
-def measure_peak(type: str) -> float | None:
-    """The FLOP/s of a loop of nothing but multiply-adds."""
+def measure_peak(type: str) -> float:
+    """The FLOP/s of a loop of nothing but multiply-adds, or 0 if the type is not native."""
+    time.sleep(harness.PAUSE_SECONDS)
     environment = {**os.environ, "OMP_NUM_THREADS": str(torch.get_num_threads())}
     lines = subprocess.check_output(["amp-peak"], env=environment, text=True).splitlines()
     rates = {line.split()[0]: float(line.split()[1]) * 1e9 for line in lines}
-    return rates.get(type)
+    return rates.get(type, 0.0)
 
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
@@ -95,8 +99,9 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
 
     with torch.no_grad():
         harness.check(field, workload.model(*workload.inputs))
-    harness.race(field, options.rounds, options.seconds)
     peak = measure_peak(type)
+    harness.race(field, options.rounds, options.seconds)
+    peak = max(peak, measure_peak(type))
     print(harness.report(name + ("" if workload.pretrained else ", seeded"), field))
     if peak:
         rate = count_flops(workload) / statistics.median(ours.seconds)

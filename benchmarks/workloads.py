@@ -11,6 +11,9 @@ from torch import nn
 
 import resnet50_assets as assets
 
+hf.logging.set_verbosity_error()
+hf.logging.disable_progress_bar()
+
 _TEXT = (
     "The harbour froze in the second week of January, and the ferries stayed at their moorings. "
     "People walked across to the island with sledges, carrying flour, lamp oil and the post. "
@@ -67,8 +70,6 @@ class Generation(nn.Module):
 
 def _load(kind: Any, repository: str, **config: Any) -> tuple[nn.Module, bool]:
     """The pretrained model, or else the same network with seeded weights."""
-    hf.logging.set_verbosity_error()
-    hf.logging.disable_progress_bar()
     if assets.is_available(repository):
         return kind.from_pretrained(repository).eval(), True
     torch.manual_seed(0)

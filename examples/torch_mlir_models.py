@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 import transformers
 
-from resnet50_assets import DownloadError, load_photograph
+from resnet50_assets import DownloadError, load_photograph, randomize
 
 _RESNET = "timm/resnet18.a1_in1k"
 _BERT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -105,15 +105,6 @@ def _rename(name: str) -> str:
     return name
 
 
-@torch.no_grad()
 def _seed_classifier(model: Any) -> Network:
-    """Draws weights that keep the signal's size, and batch norms that are worth folding."""
-    for module in model.modules():
-        if isinstance(module, torch.nn.Conv2d):
-            torch.nn.init.kaiming_normal_(module.weight)
-        elif isinstance(module, torch.nn.BatchNorm2d):
-            module.weight.uniform_(0.5, 1.0)
-            for offset in (module.bias, module.get_buffer("running_mean")):
-                offset.normal_(0, 0.1)
-            module.get_buffer("running_var").uniform_(0.5, 1.5)
+    randomize(model)
     return Network(FirstOutput(model), (load_photograph(),))

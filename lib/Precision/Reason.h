@@ -5,6 +5,8 @@
 
 #include "mlir/Support/LLVM.h"
 
+#include <cstdint>
+
 namespace mlir::amp {
 
 /// If several apply to an op, the first is the one to tell.
