@@ -9,8 +9,8 @@ PASSES_INTRODUCTION = """\
 # Passes
 
 Each pass is a flag of `amp-opt`. Its options follow in quotes, as in
-`--amp-assign-precision="type=f16"`, and `--mlir-pass-statistics` prints its counts if LLVM was built
-with statistics.
+`--amp-assign-precision="type=f16"`, and `--mlir-pass-statistics` prints its counts if LLVM was
+built with statistics.
 """
 
 PASS_SECTIONS = {

@@ -42,8 +42,10 @@ def find_units(build: Path, sources: Sequence[Path]) -> list[Unit]:
         source = Path(entry["file"]).resolve()
         if source in sources:
             target = entry["output"].split("CMakeFiles/")[-1].split(".dir/")[0]
-            groups[target, strip_command(entry["command"])].append(source)
-    return [Unit(*key, tuple(sorted(files))) for key, files in groups.items()]
+            # A folder with a CMakeLists.txt of its own has names of its own.
+            owner = next(each for each in source.parents if (each / "CMakeLists.txt").exists())
+            groups[target, strip_command(entry["command"]), owner].append(source)
+    return [Unit(*key[:2], tuple(sorted(files))) for key, files in groups.items()]
 
 
 def strip_command(command: str) -> tuple[str, ...]:

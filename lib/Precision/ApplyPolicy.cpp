@@ -34,7 +34,8 @@ static FailureOr<std::string> readPolicyBytes(MLIRContext *context,
       llvm::sys::fs::openNativeFileForRead(path);
   if (!file)
     return fail() << llvm::toString(file.takeError());
-  auto close = llvm::make_scope_exit([&] { llvm::sys::fs::closeFile(*file); });
+  auto close = llvm::make_scope_exit(
+      [&] { std::ignore = llvm::sys::fs::closeFile(*file); });
 
   std::string bytes;
   std::array<char, 4096> chunk{};
@@ -126,11 +127,15 @@ struct ApplyPolicy : amp::impl::ApplyPolicyPassBase<ApplyPolicy> {
     MLIRContext *context = &getContext();
     FailureOr<std::string> text = std::string();
     FailureOr<PolicyFile> parsed = PolicyFile();
-    if (!file.empty() &&
-        (failed(text = readPolicyBytes(context, file)) ||
-         failed(parsed = parsePolicyFile(
-                    *text, StringAttr::get(context, file.getValue())))))
-      return failure();
+    if (!file.empty()) {
+      text = readPolicyBytes(context, file);
+      if (failed(text))
+        return failure();
+      parsed =
+          parsePolicyFile(*text, StringAttr::get(context, file.getValue()));
+      if (failed(parsed))
+        return failure();
+    }
 
     stripPolicy(module);
     auto settings = selectOps(module, parsed->overrides);

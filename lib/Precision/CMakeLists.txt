@@ -44,5 +44,5 @@ add_amp_library(AmpPrecision
   ValueAnalysis.cpp
   Yaml.cpp
 
-  LINK_LIBS AmpDialect AmpDnnDialect AmpSupport AmpTransforms
+  LINK_LIBS AmpDialect AmpDnnDialect AmpSupport
 )

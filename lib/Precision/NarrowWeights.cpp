@@ -1,8 +1,8 @@
 //===- NarrowWeights.cpp - Store weights in bf16, and compute in f32 ------===//
 
+#include "Dialect/Amp/WeightOnly.h"
 #include "Precision/Assignment.h"
 #include "Support/Report.h"
-#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Precision/Passes.h"

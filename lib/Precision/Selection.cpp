@@ -121,7 +121,9 @@ void OpIndex::addOp(Operation *op) {
   };
   add(Subject::Op, op->getName().getStringRef());
   auto function = dyn_cast<FunctionOpInterface>(op);
-  if (function || (function = op->getParentOfType<FunctionOpInterface>()))
+  if (!function)
+    function = op->getParentOfType<FunctionOpInterface>();
+  if (function)
     add(Subject::Function, function.getName());
   for (const std::string &place : listPlaces(op->getLoc()))
     add(Subject::Location, place);

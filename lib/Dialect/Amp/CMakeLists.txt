@@ -1,1 +1,1 @@
-add_amp_library(AmpDialect AmpDialect.cpp)
+add_amp_library(AmpDialect AmpDialect.cpp WeightOnly.cpp)

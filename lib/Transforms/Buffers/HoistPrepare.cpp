@@ -1,7 +1,7 @@
 //===- HoistPrepare.cpp - Do work on weights once -------------------------===//
 
+#include "Dialect/Amp/WeightOnly.h"
 #include "Transforms/Graph/Access.h"
-#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"

@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Amp/WeightOnly.h"
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/Halves.h"
 #include "Transforms/Graph/Tensors.h"
-#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Transforms/Passes.h"
 

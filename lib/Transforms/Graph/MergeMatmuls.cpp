@@ -1,8 +1,8 @@
 //===- MergeMatmuls.cpp - One product for siblings that share a source ----===//
 
+#include "Dialect/Amp/WeightOnly.h"
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/Tensors.h"
-#include "Transforms/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"

@@ -1,6 +1,6 @@
 //===- WeightOnly.cpp - What depends on weights alone ---------------------===//
 
-#include "Transforms/WeightOnly.h"
+#include "Dialect/Amp/WeightOnly.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -1,7 +1,7 @@
 //===- WeightOnly.h - What depends on weights alone -------------*- C++ -*-===//
 
-#ifndef AMP_TRANSFORMS_WEIGHTONLY_H
-#define AMP_TRANSFORMS_WEIGHTONLY_H
+#ifndef AMP_DIALECT_AMP_WEIGHTONLY_H
+#define AMP_DIALECT_AMP_WEIGHTONLY_H
 
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/SetVector.h"
@@ -18,4 +18,4 @@ bool dependsOnWeightsAlone(Operation *op,
 
 } // namespace mlir::amp
 
-#endif // AMP_TRANSFORMS_WEIGHTONLY_H
+#endif // AMP_DIALECT_AMP_WEIGHTONLY_H
