@@ -91,6 +91,15 @@ def test_weights_are_never_stale(mode):
             torch.testing.assert_close(compiled(x), model(x), rtol=1e-4, atol=1e-4, msg=name)
 
 
+@pytest.mark.parametrize("unversioned", [False, True])
+def test_weights_without_a_version_get_a_warning(unversioned, caplog):
+    with torch.inference_mode(unversioned):
+        model = nn.Linear(4, 4)
+    with torch.inference_mode():
+        amp(model)(torch.ones(4))
+    assert ("have no version" in caplog.text) == unversioned
+
+
 def test_tied_weights_may_be_untied():
     model, x = nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4)), torch.randn(3, 4)
     model[2].weight = model[0].weight
@@ -152,7 +161,29 @@ def _shares(x):
     return y, y.T, y[1], y
 
 
+def _writes_through_strides(x):
+    y = x * 2
+    y.as_strided((2,), (2,)).zero_()
+    return (y,)
+
+
+def _reads_through_strides(x):
+    y = x * 2
+    windows = y.as_strided((2, 2), (1, 1))
+    y.add_(1)
+    return (windows.sum(0),)
+
+
+def _copies_views(x):
+    flat, start = torch.view_copy(x, [-1]), torch.as_strided_copy(x, (4,), (1,))
+    return flat, start, x.narrow_copy(0, 0, 1), torch.permute_copy(x, [1, 0]), *torch.unbind_copy(x)
+
+
 ALIASING = {
+    "a write through as_strided": _writes_through_strides,
+    "a read through as_strided": _reads_through_strides,
+    "as_strided of an input": lambda x: (x.as_strided((2, 2), (1, 3), 1),),
+    "copies of views": _copies_views,
     "mutation": _mutates,
     "views of an input": lambda x: (x, x.T[1:], x + 1),
     "views of a result": _shares,

@@ -159,6 +159,14 @@ def test_gradients_are_right(segments, caplog):
     assert len(segments) == 1
 
 
+def test_tangents_survive_an_earlier_compilation():
+    compiled, x = amp(lambda x: x * 3), torch.ones(3)
+    compiled(x)
+    with torch.autograd.forward_ad.dual_level():
+        result = compiled(torch.autograd.forward_ad.make_dual(x, x * 2))
+        assert_same(torch.autograd.forward_ad.unpack_dual(result).tangent, x * 6)
+
+
 def test_gradients_through_a_mutated_input():
     def function(x, weight):
         x.mul_(weight)

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from torch._dynamo.exc import TorchDynamoException
+from torch._dynamo.guards import GuardBuilder, install_guard
+from torch._dynamo.source import GlobalStateSource
+from torch._guards import TracingContext
 from torch.fx import GraphModule
 
 from ..._native import Error
@@ -42,6 +45,9 @@ class Backend:
         names.apply(module.graph)
         if settings.policy or report:
             names.guard()
+        if TracingContext.try_get():
+            # Dynamo leaves dual tensors to PyTorch, but would reuse this graph and lose tangents.
+            install_guard(GlobalStateSource().make_guard(GuardBuilder.DUAL_LEVEL))
 
         compiler = GraphCompiler(settings, report, names.in_model)
         try:

@@ -4,6 +4,7 @@ What `single_pass` declines goes to AOTAutograd, which also writes mutated input
 """
 
 import functools
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from torch.fx import GraphModule, Node
 
 from .._importer import decomposition_table
 from .single_pass import trace_once
+
+_logger = logging.getLogger("amp_mlir")
 
 # Takes a functional graph, and those of its inputs that are weights.
 Compiler = Callable[[GraphModule, set[Node]], Callable[..., Any]]
@@ -36,6 +39,11 @@ def trace(module: GraphModule, inputs: Sequence[Any], compiler: Compiler) -> Cal
         for index, (node, value) in enumerate(zip(placeholders, inputs, strict=True))
         if _is_weight(node, value)
     }
+    if any(inputs[index].is_inference() for index in weights):
+        _logger.warning(
+            "weights made under torch.inference_mode() have no version, so a write to a small "
+            "part of one may go unseen; to be safe, create or load the model outside that mode"
+        )
     if traced := trace_once(module, inputs):
         placeholders = traced.graph.find_nodes(op="placeholder")
         return compiler(traced, {placeholders[index] for index in weights})

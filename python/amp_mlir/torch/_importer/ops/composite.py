@@ -9,11 +9,16 @@ from torch import Tensor
 from ..dnn import per_axis
 from ..registry import aten, decomposes
 
-# A value is never written to, so a copy of a view is the view.
-decomposes(aten.view_copy)(torch.reshape)
-decomposes(aten.permute_copy)(torch.permute)
-decomposes(aten.narrow_copy)(torch.narrow)
-decomposes(aten.unbind_copy.int)(torch.unbind)
+
+def _copy(x: Tensor) -> Tensor:
+    """Costs nothing inside compiled code, and keeps a result from aliasing an argument."""
+    return x.clone(memory_format=torch.contiguous_format)
+
+
+decomposes(aten.view_copy)(lambda *args: _copy(torch.reshape(*args)))
+decomposes(aten.permute_copy)(lambda *args: _copy(torch.permute(*args)))
+decomposes(aten.narrow_copy)(lambda *args: _copy(torch.narrow(*args)))
+decomposes(aten.unbind_copy.int)(lambda *args: [_copy(x) for x in torch.unbind(*args)])
 
 
 @decomposes(aten.masked_scatter)

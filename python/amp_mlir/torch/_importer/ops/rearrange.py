@@ -97,7 +97,7 @@ def _positions(sizes: Sequence[int], strides: Sequence[int], start: int) -> Tens
     return positions.flatten()
 
 
-@decomposes(aten.as_strided, aten.as_strided_copy)
+@decomposes(aten.as_strided)
 def as_strided(x: Tensor, sizes: list[int], strides: list[int], offset: int | None = None) -> Any:
     if not (found := _locate(x, sizes, strides, offset)):
         return NotImplemented
@@ -105,6 +105,12 @@ def as_strided(x: Tensor, sizes: list[int], strides: list[int], offset: int | No
     if (order := _storage_order(sizes, strides)) is not None:
         return _from_storage(storage.narrow(0, start, math.prod(sizes)), sizes, order)
     return storage.index_select(0, _positions(sizes, strides, start)).reshape(sizes)
+
+
+@decomposes(aten.as_strided_copy)
+def as_strided_copy(x: Tensor, *args: Any) -> Any:
+    view = as_strided(x, *args)
+    return view if view is NotImplemented else view.clone(memory_format=torch.contiguous_format)
 
 
 @decomposes(aten.as_strided_scatter)

@@ -3,11 +3,11 @@
 from ..ir import Builder, TensorType, UnsupportedError, Value
 from ..registry import aten, refuse, translates
 
-TRAINING_MODE = "the module is in training mode; call model.eval() before exporting"
+TRAINING_MODE = "the module is in training mode; call model.eval() first"
 
 refuse(TRAINING_MODE, aten._native_batch_norm_legit_functional, aten._native_batch_norm_legit)
 refuse(
-    "it draws random numbers; if that is for dropout, call model.eval() before exporting",
+    "it draws random numbers; if that is for dropout, call model.eval() first",
     aten.bernoulli,
     aten.bernoulli.p,
     aten.rand,
