@@ -19,7 +19,7 @@ _WARM_SECONDS = 0.1
 _MIN_CALLS = 2
 
 # The relative error beyond which a result is wrong, not just rounded.
-_TOLERANCES = {"f32": 1e-3, "f16": 2e-2, "bf16": 1e-1}
+_TOLERANCES = {"f32": 1e-3, "f16": 2e-2, "bf16": 1e-1, "f32/bf16": 2e-2}
 
 
 @dataclass

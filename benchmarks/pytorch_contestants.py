@@ -33,7 +33,7 @@ def exported(workload: Workload, type: str) -> Contestant:
         amp_mlir.torch.export(workload.model, workload.inputs, path)
         model = amp_mlir.compile(path, type=type)
     arrays = [tensor.numpy() for tensor in workload.inputs]
-    return Contestant("amp-mlir, exported", type, lambda: model(*arrays))
+    return Contestant("amp-mlir", type, lambda: model(*arrays))
 
 
 def inductor(workload: Workload, type: str) -> Contestant:

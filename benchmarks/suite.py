@@ -33,7 +33,6 @@ PEERS = {
     "onnxruntime": exported_contestants.onnxruntime,
     "autocast": pytorch_contestants.autocast,
     "eager": pytorch_contestants.eager,
-    "exported": pytorch_contestants.exported,
 }
 
 
@@ -51,8 +50,8 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--models", choices=WORKLOADS, nargs="+", default=list(WORKLOADS), help="what to time")
-    others = [peer for peer in PEERS if peer != "exported"]
-    add("--peers", choices=PEERS, nargs="*", default=others, help="what to compare with")
+    add("--peers", choices=PEERS, nargs="*", default=list(PEERS), help="what to compare with")
+    add("--exported", action="store_true", help="time amp_mlir.compile, not torch.compile")
     add("--rounds", type=positive, default=5, help="turns that each contestant gets")
     add("--seconds", type=float, default=0.5, help="length of a turn")
     add("--type", choices=["auto", "bf16", "f16", "f32"], default="auto", help="amp-mlir's type")
@@ -88,8 +87,10 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
     torch.set_num_threads(options.threads)
     workload = WORKLOADS[name]()
     type = resolve(options.type)
-    ours = pytorch_contestants.amp(workload, options.type)
-    ours.type = type
+    build = pytorch_contestants.exported if options.exported else pytorch_contestants.amp
+    ours = build(workload, options.type)
+    # Where `auto` computes in f32, it still rounds some weights to bf16.
+    ours.type = "f32/bf16" if (options.type, type) == ("auto", "f32") else type
     field = [ours]
     for peer in options.peers:
         try:
@@ -127,7 +128,7 @@ def main() -> None:
     for name in options.models:
         try:
             speeds[name] = measure_afresh(name, options)
-        except harness.WrongResultError as error:
+        except (harness.UnavailableError, harness.WrongResultError) as error:
             sys.exit(f"error: {name}: {error}")
 
     for peer in next(iter(speeds.values())):
