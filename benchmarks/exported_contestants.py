@@ -1,16 +1,21 @@
-"""The contestants that run an exported model: OpenVINO and ONNX Runtime."""
+"""The contestants that run an exported model: OpenVINO, ONNX Runtime and torch-mlir's IR."""
 
+import copy
 import importlib
 import io
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+import amp_mlir
+import torch_mlir_models
 from decoder_step import DecoderStep
 from harness import Contestant, UnavailableError
 from workloads import Generation, Workload
@@ -103,9 +108,8 @@ def openvino(workload: Workload, type: str) -> Contestant:
 
         def run() -> Any:
             request.reset_state()
-            for inputs in calls:
-                result = request.infer(inputs, share_inputs=True, share_outputs=True)
-            return result[0]
+            logits = [request.infer(inputs, share_inputs=True)[0] for inputs in calls]
+            return np.concatenate(logits, 1)
 
     else:
         for index, tensor in enumerate(workload.inputs):
@@ -150,10 +154,11 @@ def onnxruntime(workload: Workload, type: str) -> Contestant:
         calls = DecoderStep.schedule(workload.model.split(*workload.inputs))
 
         def run() -> Any:
-            cache = empty
+            cache, logits = empty, []
             for inputs in calls:
-                logits, *cache = call(*inputs, *cache)
-            return logits
+                step, *cache = call(*inputs, *cache)
+                logits.append(step)
+            return np.concatenate(logits, 1)
 
     else:
         arrays = [tensor.numpy() for tensor in example]
@@ -163,3 +168,18 @@ def onnxruntime(workload: Workload, type: str) -> Contestant:
 
     run()
     return Contestant("ONNX Runtime", "f32", run, time.perf_counter() - start)
+
+
+def torch_mlir(workload: Workload, type: str) -> Contestant:
+    """torch-mlir's linalg, compiled by the engine of amp-run."""
+    _import("torch_mlir")
+    if isinstance(workload.model, Generation):
+        raise UnavailableError("a cache object cannot be exported")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.mlir")
+        torch_mlir_models.convert(copy.deepcopy(workload.model), workload.inputs, "linalg", path)
+        start = time.perf_counter()
+        model = amp_mlir.compile(path, type=type)
+    arrays = [tensor.numpy() for tensor in workload.inputs]
+    model(*arrays)
+    return Contestant("torch-mlir", type, lambda: model(*arrays), time.perf_counter() - start)

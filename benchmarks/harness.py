@@ -48,13 +48,26 @@ def check(contestants: Sequence[Contestant], reference: torch.Tensor) -> None:
     """Measures each contestant's error against PyTorch in f32."""
     expected = reference.double().numpy()
     for contestant in contestants:
-        result = contestant.run()
-        actual = result.double().numpy() if isinstance(result, torch.Tensor) else result
+        actual = _to_array(contestant.run())
         if actual.shape != expected.shape:
             raise WrongResultError(f"{contestant.name} gives a result of shape {actual.shape}")
         contestant.error = float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
         if not contestant.error <= _TOLERANCES[contestant.type]:
             raise WrongResultError(f"{contestant.name} is off by {contestant.error:.2g}")
+
+
+def report_steps(contestants: Sequence[Contestant], reference: torch.Tensor) -> str:
+    """The errors of single steps of generation, whose logits are the rows of `reference`."""
+    expected = reference.double().numpy()[0]
+    lines = []
+    for each in contestants:
+        distances = np.linalg.norm(_to_array(each.run())[0] - expected, axis=1)
+        errors = distances / np.linalg.norm(expected, axis=1)
+        lines.append(
+            f"  {each.name}'s error by step: {errors.min():.1e} to {errors.max():.1e}, "
+            f"median {np.median(errors):.1e}, last {errors[-1]:.1e}"
+        )
+    return "\n".join(lines)
 
 
 def race(contestants: Sequence[Contestant], rounds: int, turn_seconds: float) -> None:
@@ -95,6 +108,10 @@ def report(title: str, contestants: Sequence[Contestant]) -> str:
         "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
     )
+
+
+def _to_array(result: Any) -> Any:
+    return result.double().numpy() if isinstance(result, torch.Tensor) else result
 
 
 def _time_calls(run: Callable[[], Any], seconds: float, min_calls: int) -> list[float]:

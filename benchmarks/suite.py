@@ -24,7 +24,7 @@ import exported_contestants
 import harness
 import machine
 import pytorch_contestants
-from workloads import WORKLOADS, Workload
+from workloads import WORKLOADS, Generation, Workload
 
 # Each takes the type that amp-mlir computes in.
 PEERS = {
@@ -33,7 +33,10 @@ PEERS = {
     "onnxruntime": exported_contestants.onnxruntime,
     "autocast": pytorch_contestants.autocast,
     "eager": pytorch_contestants.eager,
+    "torch-mlir": exported_contestants.torch_mlir,
 }
+# torch-mlir is no rival, but another way into amp-mlir.
+DEFAULT_PEERS = [peer for peer in PEERS if peer != "torch-mlir"]
 
 
 def positive(text: str) -> int:
@@ -50,7 +53,7 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--models", choices=WORKLOADS, nargs="+", default=list(WORKLOADS), help="what to time")
-    add("--peers", choices=PEERS, nargs="*", default=list(PEERS), help="what to compare with")
+    add("--peers", choices=PEERS, nargs="*", default=DEFAULT_PEERS, help="what to compare with")
     add("--exported", action="store_true", help="time amp_mlir.compile, not torch.compile")
     add("--rounds", type=positive, default=5, help="turns that each contestant gets")
     add("--seconds", type=float, default=0.5, help="length of a turn")
@@ -99,7 +102,8 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
             print(f"Leaving out {peer}: {reason}.")
 
     with torch.no_grad():
-        harness.check(field, workload.model(*workload.inputs))
+        reference = workload.model(*workload.inputs)
+    harness.check(field, reference)
     peak = measure_peak(type)
     harness.race(field, options.rounds, options.seconds)
     peak = max(peak, measure_peak(type))
@@ -107,6 +111,8 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
     if peak:
         rate = count_flops(workload) / statistics.median(ours.seconds)
         print(f"  {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of the peak of {peak / 1e9:.0f}")
+    if isinstance(workload.model, Generation) and reference.shape[1] > 1:
+        print(harness.report_steps(field, reference))
     print(flush=True)
     return {peer.name: harness.speeds(ours, peer) for peer in field[1:]}
 

@@ -44,9 +44,10 @@ class Output(nn.Module):
 
 
 class Generation(nn.Module):
-    """Reads a prompt, then a token at a time with a KV cache, and returns the last logits.
+    """Reads a prompt, then a token at a time with a KV cache, and returns each step's logits.
 
-    The tokens are given, not sampled, so that all contestants do the same work.
+    The tokens are given, not sampled, so that all contestants do the same work. One step would
+    be a poor sample of the error, which differs tenfold from token to token.
     """
 
     def __init__(self, decoder: nn.Module, prompt_length: int) -> None:
@@ -61,11 +62,12 @@ class Generation(nn.Module):
         ]
 
     def forward(self, tokens: torch.Tensor) -> Any:
-        cache = None
+        cache, logits = None, []
         for part in self.split(tokens):
             result = self.decoder(part, past_key_values=cache, use_cache=True, logits_to_keep=1)
             cache = result.past_key_values
-        return result.logits
+            logits.append(result.logits)
+        return torch.cat(logits, 1)
 
 
 def _load(kind: Any, repository: str, **config: Any) -> tuple[nn.Module, bool]:

@@ -1,4 +1,4 @@
-"""The networks of the torch-mlir round trip, each with an input."""
+"""The networks of the torch-mlir round trip, each with an input, and their conversion."""
 
 import re
 from collections.abc import Callable
@@ -16,6 +16,9 @@ _RESNET = "timm/resnet18.a1_in1k"
 _BERT = "sentence-transformers/all-MiniLM-L6-v2"
 _SENTENCE = "A compiler keeps in full precision what would overflow, and narrows the rest. "
 _TOKENS = 128
+
+# torch-mlir's name for each dialect.
+OUTPUT_TYPES = {"linalg": "linalg-on-tensors", "tosa": "tosa"}
 
 # From timm's names for a ResNet's weights to those of transformers, applied in order.
 _RENAMINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
@@ -42,10 +45,6 @@ class FirstOutput(torch.nn.Module):
         super().__init__()
         self.model = model
         self.eval()
-        # torch-mlir finds only the buffers that are saved with the weights.
-        for module in model.modules():
-            for name, buffer in list(module.named_buffers(recurse=False)):
-                module.register_buffer(name, buffer.contiguous(), persistent=True)
 
     def forward(self, *inputs: torch.Tensor) -> Any:
         return self.model(*inputs)[0]
@@ -86,6 +85,20 @@ def load_bert(pretrained: bool) -> Network:
 
 
 LOADERS = {"resnet18": load_resnet18, "mobilenet_v2": load_mobilenet_v2, "bert": load_bert}
+
+
+def convert(
+    model: torch.nn.Module, inputs: tuple[torch.Tensor, ...], dialect: str, path: Path
+) -> None:
+    """Has torch-mlir write `model` as text: its MLIR is newer, with another bytecode."""
+    from torch_mlir import fx
+
+    # torch-mlir finds only the buffers that are saved with the weights.
+    for module in model.modules():
+        for name, buffer in list(module.named_buffers(recurse=False)):
+            module.register_buffer(name, buffer.contiguous(), persistent=True)
+    converted = fx.export_and_import(model, *inputs, output_type=OUTPUT_TYPES[dialect])
+    path.write_text(converted.operation.get_asm(enable_debug_info=True))
 
 
 def _download(repository: str, *other_files: str) -> Path:

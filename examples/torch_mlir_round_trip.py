@@ -27,8 +27,6 @@ import amp_mlir.torch
 import torch_mlir_models as models
 from resnet50_assets import DownloadError
 
-# torch-mlir's name for each dialect.
-_OUTPUT_TYPES = {"linalg": "linalg-on-tensors", "tosa": "tosa"}
 # The relative L2 error beyond which a result is wrong, not just rounded.
 _TOLERANCES = {"f32": 1e-4, "f16": 1e-2, "bf16": 5e-2}
 # The models that are timed, and how much longer than our own export they may take.
@@ -67,14 +65,8 @@ class RoundTrip:
             self.input_flags.append(f"--input={folder}/input{index}.npy")
 
     def convert(self, dialect: str) -> Path:
-        from torch_mlir import fx
-
-        module = fx.export_and_import(
-            self.network.module, *self.network.inputs, output_type=_OUTPUT_TYPES[dialect]
-        )
-        # torch-mlir has a newer MLIR, with which we share the text but not the bytecode.
         text, binary = (self.folder / f"{dialect}.{suffix}" for suffix in ("mlir", "mlirbc"))
-        text.write_text(module.operation.get_asm(enable_debug_info=True))
+        models.convert(self.network.module, self.network.inputs, dialect, text)
         run_tool("amp-opt", text, "--emit-bytecode", "-o", binary)
         return binary
 
@@ -172,7 +164,12 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--models", nargs="+", choices=list(models.LOADERS), default=list(models.LOADERS))
-    add("--dialects", nargs="+", choices=list(_OUTPUT_TYPES), default=list(_OUTPUT_TYPES))
+    add(
+        "--dialects",
+        nargs="+",
+        choices=list(models.OUTPUT_TYPES),
+        default=list(models.OUTPUT_TYPES),
+    )
     add("--type", choices=["bf16", "f16"], default="bf16")
     add("--rounds", type=int, default=60, help="turns that each file is timed for; 0 for none")
     add("--seeded", action="store_true", help="use random weights, and download nothing")
