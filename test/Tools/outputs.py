@@ -27,7 +27,9 @@ def expect_failure(cause, first, second, **options):
 
 
 def limit_file_size():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    # libomp needs 1024 bytes in /dev/shm. Under a lower limit it leaves an empty file there,
+    # which crashes the next process that gets the same id.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
 
 
 x = np.float32([1, 2])
