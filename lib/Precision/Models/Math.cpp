@@ -37,17 +37,6 @@ struct FmaModel : ElementwiseModel {
   }
 };
 
-/// Rounding makes an integer, and holds it in a float.
-struct RoundingModel : ElementwiseModel {
-  RoundingModel() : ElementwiseModel(OpKind::ToInteger) {}
-
-  Term compute(Operation *, ArrayRef<Term> inputs,
-               OpDescriber &describer) const override {
-    return describer.apply(OpKind::FromInteger,
-                           describer.apply(OpKind::ToInteger, inputs));
-  }
-};
-
 } // namespace
 
 void mlir::amp::addMathModels(ModelTable &models) {
@@ -71,5 +60,5 @@ void mlir::amp::addMathModels(ModelTable &models) {
   addModel<PowFOp, FPowIOp>(models, std::make_shared<PowerModel>());
   addModel<FmaOp>(models, std::make_shared<FmaModel>());
   addModel<FloorOp, CeilOp, RoundOp, RoundEvenOp, TruncOp>(
-      models, std::make_shared<RoundingModel>());
+      models, std::make_shared<RoundingModel<ElementwiseModel>>());
 }

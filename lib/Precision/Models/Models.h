@@ -61,6 +61,18 @@ struct ElementwiseModel : UniformModel {
                    OpBuilder &builder) const override;
 };
 
+/// Rounding makes an integer, and holds it in a float.
+template <typename Uniform>
+struct RoundingModel : Uniform {
+  RoundingModel() : Uniform(OpKind::ToInteger) {}
+
+  Term compute(Operation *, ArrayRef<Term> inputs,
+               OpDescriber &describer) const override {
+    return describer.apply(OpKind::FromInteger,
+                           describer.apply(OpKind::ToInteger, inputs));
+  }
+};
+
 bool hasFloatElements(Value value);
 
 /// Says that `to` receives `from` as it is, over a branch or a call.

@@ -84,8 +84,8 @@ getDataOperands(Operation *op) {
   return {operands.begin(), operands.end()};
 }
 
-Value TosaModel::createCast(Value value, FloatType type, Location location,
-                            OpBuilder &builder) const {
+Value mlir::amp::createTosaCast(Value value, FloatType type, Location location,
+                                OpBuilder &builder) {
   auto tensor = cast<TensorType>(value.getType());
   return builder.create<tosa::CastOp>(location, tensor.clone(type), value);
 }
@@ -176,17 +176,6 @@ struct TosaPowerModel : TosaStepModel {
   }
 };
 
-/// Rounding makes an integer, and holds it in a float.
-struct TosaRoundingModel : TosaStepModel {
-  TosaRoundingModel() : TosaStepModel(OpKind::ToInteger) {}
-
-  Term compute(Operation *, ArrayRef<Term> inputs,
-               OpDescriber &describer) const override {
-    return describer.apply(OpKind::FromInteger,
-                           describer.apply(OpKind::ToInteger, inputs));
-  }
-};
-
 /// A tile is a broadcast if it repeats a dimension of size 1.
 struct TosaTileModel : TosaStepModel {
   TosaTileModel() : TosaStepModel(OpKind::Move) {}
@@ -230,9 +219,8 @@ struct TosaCastModel : TosaModel {
 };
 
 /// For an op that has no narrow form, or none that is exact enough.
-class TosaWideModel : public TosaModel {
-public:
-  explicit TosaWideModel(OpKind kind) : kind(kind) {}
+struct TosaWideModel : TosaStepModel {
+  using TosaStepModel::TosaStepModel;
 
   void describe(Operation *op, OpDescriber &describer) const override {
     SmallVector<Term> inputs;
@@ -240,11 +228,8 @@ public:
       if (isa<TensorType>(operand.get().getType()))
         inputs.push_back(describer.read(operand));
     for (Value result : op->getResults())
-      describer.define(result, describer.apply(kind, inputs));
+      describer.define(result, compute(op, inputs, describer));
   }
-
-private:
-  OpKind kind;
 };
 
 struct TosaControlFlowModel : TosaModel {
@@ -303,8 +288,8 @@ void mlir::amp::addTosaModels(ModelTable &models) {
   addModel<tosa::ArgMaxOp>(models, step(OpKind::Compare));
   addTosaPiecewiseModels(models);
   addModel<tosa::PowOp>(models, make_shared<TosaPowerModel>());
-  addModel<tosa::CeilOp, tosa::FloorOp>(models,
-                                        make_shared<TosaRoundingModel>());
+  addModel<tosa::CeilOp, tosa::FloorOp>(
+      models, make_shared<RoundingModel<TosaStepModel>>());
   addModel<tosa::FFT2dOp, tosa::RFFT2dOp>(
       models, make_shared<TosaWideModel>(OpKind::Sum));
   // Upstream's lowering computes the positions in the type of the data.

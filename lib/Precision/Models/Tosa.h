@@ -7,26 +7,27 @@
 
 namespace mlir::amp {
 
-struct TosaModel : OpModel {
+Value createTosaCast(Value value, FloatType type, Location location,
+                     OpBuilder &builder);
+
+/// `Base`, with casts that are TOSA ops.
+template <typename Base>
+struct WithTosaCasts : Base {
+  using Base::Base;
+
   Value createCast(Value value, FloatType type, Location location,
-                   OpBuilder &builder) const override;
+                   OpBuilder &builder) const override {
+    return createTosaCast(value, type, location, builder);
+  }
 };
 
+using TosaModel = WithTosaCasts<OpModel>;
+
 /// For an op that is one step on its data operands.
-class TosaStepModel : public TosaModel {
-public:
-  explicit TosaStepModel(OpKind kind) : kind(kind) {}
+struct TosaStepModel : WithTosaCasts<UniformModel> {
+  using WithTosaCasts::WithTosaCasts;
 
   void describe(Operation *op, OpDescriber &describer) const override;
-
-protected:
-  virtual Term compute(Operation *op, ArrayRef<Term> inputs,
-                       OpDescriber &describer) const {
-    return describer.apply(kind, inputs);
-  }
-
-private:
-  OpKind kind;
 };
 
 /// The one constant in all the elements of `value`, if it is known.
