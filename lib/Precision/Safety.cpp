@@ -52,6 +52,16 @@ private:
     });
   }
 
+  bool joinsActivations(NodeId node) const {
+    return llvm::count_if(flow.getInputs(node),
+                          [&](NodeId input) { return activations[input]; }) > 1;
+  }
+
+  /// Whether `node` adds activations to each other, unlike a bias add.
+  bool addsActivations(NodeId node) const {
+    return flow.getKind(node) == OpKind::Add && joinsActivations(node);
+  }
+
   void holdPort(PortId port, Reason reason) {
     if (policy.enforces(reason, graph.ops[graph.ports[port].op].op))
       reasons[port] = std::min(reasons[port], reason);
@@ -268,9 +278,7 @@ void SafetyAnalysis::holdOverflowingProducts() {
         return getPassed(kind) & flow.joinInputs(node, facts);
       });
   auto isResidualSum = [&](NodeId node) {
-    return flow.getKind(node) == OpKind::Add && products[node] & kLinear &&
-           llvm::count_if(flow.getInputs(node),
-                          [&](NodeId input) { return activations[input]; }) > 1;
+    return products[node] & kLinear && addsActivations(node);
   };
   std::vector<Facts> needed = flow.propagateBackward(
       std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
@@ -299,14 +307,10 @@ void SafetyAnalysis::holdResidualStreams() {
   auto isLinear = [&](NodeId node) {
     return isMovement(flow.getKind(node)) || flow.getKind(node) == OpKind::Add;
   };
-  auto isSum = [&](NodeId node) {
-    return flow.getKind(node) == OpKind::Add &&
-           llvm::count_if(flow.getInputs(node),
-                          [&](NodeId input) { return activations[input]; }) > 1;
-  };
   std::vector<Facts> carried =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
-        return flow.getKind(node) == OpKind::Normalization || isSum(node) ||
+        return flow.getKind(node) == OpKind::Normalization ||
+               addsActivations(node) ||
                (isLinear(node) && flow.joinInputs(node, facts));
       });
   constexpr Facts kNormalized = 1, kSummed = 2;
@@ -316,10 +320,25 @@ void SafetyAnalysis::holdResidualStreams() {
     if (!facts || !isLinear(node))
       return 0;
     return facts |
-           (isSum(node) && flow.joinInputs(node, carried) ? kSummed : 0);
+           (addsActivations(node) && flow.joinInputs(node, carried) ? kSummed
+                                                                    : 0);
   };
-  std::vector<Facts> behind =
-      flow.propagateBackward(std::vector<Facts>(flow.size()), pass);
+  // A norm with an addend continues the stream by itself. It stores no sum, so
+  // only the term that carries the stream is held.
+  auto hasAddend = [&](NodeId node) {
+    // The softmax inside an attention joins its own scores with a mask.
+    return flow.getKind(node) == OpKind::Normalization &&
+           joinsActivations(node) &&
+           llvm::none_of(flow.getInputs(node), [&](NodeId input) {
+             return flow.getKind(input) == OpKind::Contraction;
+           });
+  };
+  std::vector<Facts> starts(flow.size());
+  for (NodeId node : llvm::seq(flow.size()))
+    if (hasAddend(node))
+      for (NodeId input : flow.getInputs(node))
+        starts[input] = carried[input] ? kSummed : 0;
+  std::vector<Facts> behind = flow.propagateBackward(std::move(starts), pass);
   std::vector<Facts> summed =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
         return pass(node, behind[node]) & kSummed ||
