@@ -128,17 +128,27 @@ static bool looksLikeNorm(ArrayRef<NormStep> steps) {
   });
 }
 
-/// Whether `steps` only scale a value for an op that also reads it unscaled, as
-/// the slope of a PReLU does.
+/// Whether `steps` lead, with no fixed shift and through no other convolution,
+/// to an op that also reads their source as it is. So it is with the slope of a
+/// PReLU, and with `v` in `x * sigmoid(v * x)`.
 static bool isBranchOfActivation(const StepPath &path,
                                  ArrayRef<NormStep> steps) {
-  if (!path.numUnshared ||
-      !llvm::all_of(steps, [](const Step &step) { return step.isScaling(); }))
+  if (!path.numUnshared || !llvm::all_of(steps, [](const Step &step) {
+        return step.isScaling() || step.coefficient.origin == Origin::Runtime;
+      }))
     return false;
-  Operation *last = steps.back().use->getOwner();
+  // An activation is short, so the search need not cross the whole function.
+  constexpr size_t kMaxOps = 16;
+  SetVector<Operation *> branch;
+  branch.insert(steps.back().use->getOwner());
+  for (size_t next = 0; next < std::min(branch.size(), kMaxOps); ++next)
+    for (Operation *user : branch[next]->getUsers())
+      if (user->getNumResults() == 1 &&
+          !FoldingModel::get(user).matchConvolution(user))
+        branch.insert(user);
   return llvm::any_of(path.sharers, [&](OpOperand *sharer) {
-    Operation *op = sharer->getOwner();
-    return op->getNumResults() == 1 && llvm::is_contained(last->getUsers(), op);
+    return sharer->getOwner() != branch.front() &&
+           branch.contains(sharer->getOwner());
   });
 }
 

@@ -174,3 +174,22 @@ func.func @prelu(%x: !image, %slope: !vector {amp.frozen}) -> !image {
   %active = arith.select %positive, %y, %scaled : tensor<2x2x2xi1>, !image
   return %active : !image
 }
+
+// Nor is a scale inside a gate, as in EvoNorm. One on the way to another convolution is.
+func.func @gate(%x: !image, %v: !vector {amp.frozen}) -> (!image, !image) {
+  %w = arith.constant dense<2.0> : !weights
+  %zero = arith.constant dense<0.0> : !image
+  %empty = tensor.empty() : !image
+  %scale = linalg.broadcast ins(%v : !vector) outs(%empty : !image) dimensions = [0, 2]
+  %y = linalg.conv_1d_ncw_fcw ins(%x, %w : !image, !weights) outs(%zero : !image) -> !image
+  %scaled = linalg.mul ins(%y, %scale : !image, !image) outs(%empty : !image) -> !image
+  %gate = math.tanh %scaled : !image
+  %gated = arith.mulf %y, %gate : !image
+
+  // expected-remark @below {{the convolution's result has another user}}
+  %skip = linalg.conv_1d_ncw_fcw ins(%x, %w : !image, !weights) outs(%zero : !image) -> !image
+  %normalized = linalg.mul ins(%skip, %scale : !image, !image) outs(%empty : !image) -> !image
+  %block = linalg.conv_1d_ncw_fcw ins(%normalized, %w : !image, !weights) outs(%zero : !image) -> !image
+  %sum = arith.addf %skip, %block : !image
+  return %gated, %sum : !image, !image
+}
