@@ -246,6 +246,23 @@ def test_sizes_vary_without_recompiling(segments, dynamic, compilations):
     assert len(segments) == compilations
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_images_of_any_size_share_a_graph(segments, layout):
+    model = nn.Sequential(nn.Conv2d(4, 8, 3, stride=2), nn.Conv2d(8, 8, 3))
+
+    def function(x):
+        return model(x) + (1 if x.numel() > 60000 else 2)
+
+    compiled = amp(function, dynamic=True)
+    # PyTorch changes its kernel for the first layer at the second size, and the next at the third.
+    for side, graphs in [(20, 1), (80, 1), (110, 1), (130, 2)]:
+        x = torch.randn(1, 4, side, side + 2).contiguous(memory_format=layout)
+        actual, expected = compiled(x), function(x)
+        assert_same(actual, expected)
+        assert actual.stride() == expected.stride()
+        assert len(segments) == graphs
+
+
 def test_graphs_for_other_sizes_share_packed_weights(segments):
     model = nn.Linear(256, 256)
     compiled = amp(model)

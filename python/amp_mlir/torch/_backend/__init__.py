@@ -16,6 +16,7 @@ from torch.fx import GraphModule
 
 from ..._native import Error
 from .compiler import GraphCompiler
+from .guards import drop_kernel_guards
 from .naming import ModuleNames
 from .options import parse_options
 from .report import Report
@@ -52,6 +53,7 @@ class Backend:
         compiler = GraphCompiler(settings, report, names.in_model)
         try:
             function = trace(module, inputs, compiler)
+            drop_kernel_guards(module)
         except NeedsGradients:
             advice = "for inference, call the model under torch.no_grad()"
             compiler.leave_to_pytorch("a graph that needs gradients", advice)
