@@ -3,8 +3,10 @@
 #include "BufferPool.h"
 #include "Error.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 namespace mlir::amp::runtime {
 
@@ -14,6 +16,8 @@ constexpr int64_t maxSharedBlockBytes = sharedSlabBytes / 4;
 constexpr int64_t maxIdleBytes = int64_t(64) << 20;
 /// What this many of the latest calls used is kept, whatever its size.
 constexpr int64_t sparedCallCount = 4;
+/// From this size, a request may get a buffer that is up to twice as large.
+constexpr int64_t minBorrowingBytes = int64_t(64) << 10;
 
 /// One mapping, which is unmapped with its last user.
 struct Slab {
@@ -95,21 +99,27 @@ void BlockList::remove(Block *block) {
   (block->older ? block->older->newer : oldest) = block->newer;
 }
 
-Block *BufferPool::carve(int sizeClass) {
+BufferPool::BufferPool() {
+  // A child of fork must not inherit the lock from a thread that it lacks.
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+}
+
+Block *BufferPool::carve(int sizeClass, bool isPassing) {
   int64_t bytes = getCapacity(sizeClass) + int64_t(sizeof(Block));
-  Slab *slab = openSlab;
+  Slab *&open = isPassing ? openPassingSlab : openSlab;
+  Slab *slab = open;
   if (bytes > maxSharedBlockBytes) {
     slab = mapSlab(bytes);
   } else if (!slab || slab->end - slab->next < bytes) {
     slab = mapSlab(sharedSlabBytes);
     ++slab->users;
-    dropSlab(openSlab);
-    openSlab = slab;
+    dropSlab(std::exchange(open, slab));
   }
   auto *block = new (slab->next) Block;
-  block->pool = this;
   block->slab = slab;
-  block->sizeClass = sizeClass;
+  block->sizeClass = short(sizeClass);
+  block->isPassing = isPassing;
   slab->next += bytes;
   ++slab->users;
   ++systemAllocations;
@@ -118,20 +128,43 @@ Block *BufferPool::carve(int sizeClass) {
 
 void BufferPool::takeIdle(Block *block) {
   idle[block->sizeClass].remove(block);
-  idleBytes -= getCapacity(block->sizeClass);
+  block->pool->idleBytes -= getCapacity(block->sizeClass);
 }
 
-Buffer BufferPool::allocate(int64_t bytes) {
+/// Without larger buffers, varied shapes would fill every class. But a buffer
+/// serves one class for a whole call, so that the same call again finds all
+/// that it needs.
+Block *BufferPool::findIdle(int sizeClass, Lifetime lifetime) const {
+  bool borrows = lifetime == Lifetime::Recurring &&
+                 getCapacity(sizeClass) >= minBorrowingBytes;
+  int last = std::min(sizeClass + (borrows ? 4 : 0), sizeClassCount - 1);
+  Block *spare = nullptr;
+  for (int i = sizeClass; i <= last; ++i) {
+    for (Block *block = idle[i].newest; block; block = block->older) {
+      if (block->isPassing != (lifetime == Lifetime::Passing))
+        continue;
+      if (block->servedClass == sizeClass)
+        return block;
+      if (!spare && (block->pool != this || block->idleSince < endedCalls))
+        spare = block;
+    }
+  }
+  return spare;
+}
+
+Buffer BufferPool::allocate(int64_t bytes, Lifetime lifetime) {
   require(bytes >= 0, "cannot allocate ", bytes, " bytes");
   if (bytes > getCapacity(sizeClassCount - 1))
     throw outOfMemory(bytes);
   int sizeClass = getSizeClass(bytes);
   std::lock_guard lock(mutex);
-  Block *block = idle[sizeClass].newest;
+  Block *block = findIdle(sizeClass, lifetime);
   if (block)
     takeIdle(block);
   else
-    block = carve(sizeClass);
+    block = carve(sizeClass, lifetime == Lifetime::Passing);
+  block->pool = this;
+  block->servedClass = short(sizeClass);
   ++liveCount;
   return Buffer(block->getBuffer());
 }
@@ -149,11 +182,12 @@ void BufferPool::release(void *buffer) noexcept {
   block->finalize = nullptr;
 
   BufferPool *pool = block->pool;
-  std::unique_lock lock(pool->mutex);
+  std::unique_lock lock(mutex);
   --pool->liveCount;
   if (!pool->closed && discardDepth == 0) {
     block->idleSince = pool->endedCalls;
-    pool->idle[block->sizeClass].push(block);
+    pool->hasIdlePassing |= block->isPassing;
+    idle[block->sizeClass].push(block);
     pool->idleBytes += getCapacity(block->sizeClass);
     return;
   }
@@ -164,37 +198,46 @@ void BufferPool::release(void *buffer) noexcept {
   }
 }
 
-void BufferPool::noteCallEnded() noexcept {
-  std::lock_guard lock(mutex);
-  int64_t firstSpared = ++endedCalls - sparedCallCount;
-  for (int i = sizeClassCount - 1; i >= 0 && idleBytes > maxIdleBytes; --i) {
-    while (Block *block = idle[i].oldest) {
-      if (block->idleSince >= firstSpared || idleBytes <= maxIdleBytes)
-        break;
-      takeIdle(block);
-      discard(block);
+/// Visits this pool's blocks, the largest and then the oldest first.
+template <typename Predicate>
+void BufferPool::discardIdleIf(Predicate predicate) {
+  for (int i = sizeClassCount - 1; i >= 0; --i) {
+    for (Block *next = idle[i].oldest; next;) {
+      Block *block = std::exchange(next, next->newer);
+      if (block->pool == this && predicate(*block)) {
+        takeIdle(block);
+        discard(block);
+      }
     }
   }
 }
 
-void BufferPool::discardIdle() {
-  for (BlockList &list : idle) {
-    while (Block *block = list.oldest) {
-      takeIdle(block);
-      discard(block);
-    }
-  }
+void BufferPool::discardPassing() {
+  if (std::exchange(hasIdlePassing, false))
+    discardIdleIf([](const Block &block) { return block.isPassing; });
+  dropSlab(std::exchange(openPassingSlab, nullptr));
+}
+
+void BufferPool::noteCallEnded() noexcept {
+  std::lock_guard lock(mutex);
+  discardPassing();
+  int64_t firstSpared = ++endedCalls - sparedCallCount;
+  if (idleBytes > maxIdleBytes)
+    discardIdleIf([&](const Block &block) {
+      return block.idleSince < firstSpared && idleBytes > maxIdleBytes;
+    });
 }
 
 void BufferPool::trim() noexcept {
   std::lock_guard lock(mutex);
-  discardIdle();
+  discardIdleIf([](const Block &) { return true; });
 }
 
 void BufferPool::close() noexcept {
   std::unique_lock lock(mutex);
   closed = true;
-  discardIdle();
+  discardIdleIf([](const Block &) { return true; });
+  dropSlab(openPassingSlab);
   dropSlab(openSlab);
   if (liveCount == 0) {
     lock.unlock();

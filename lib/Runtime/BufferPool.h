@@ -2,7 +2,8 @@
 //
 // Buffers are reused by size class, the most recently released first, since it
 // is the likeliest to be in cache. They are cut from mappings that the kernel
-// may back with huge pages.
+// may back with huge pages. Each context has a pool, but takes the idle buffers
+// of any other before it maps more: one model often compiles to many functions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,14 +22,25 @@ namespace mlir::amp::runtime {
 class BufferPool;
 struct Slab;
 
+enum class Lifetime : char {
+  /// Wanted again by the next call.
+  Recurring,
+  /// Held for long, so it gets no buffer of a larger class.
+  Lasting,
+  /// A step on the way to packed weights. It lies apart from the others, and is
+  /// given back to the system by the end of the call that releases it.
+  Passing,
+};
+
 /// The header that lies just before every buffer.
 struct alignas(64) Block {
   static Block *of(void *buffer) { return static_cast<Block *>(buffer) - 1; }
   void *getBuffer() { return this + 1; }
 
+  /// The last to have handed it out.
   BufferPool *pool = nullptr;
   Slab *slab = nullptr;
-  /// Links in the list of its owner or, while it is idle, of its pool.
+  /// Links in the list of its owner or, while it is idle, of its class.
   Block *newer = nullptr;
   Block *older = nullptr;
   AmpCall *owner = nullptr;
@@ -36,7 +48,10 @@ struct alignas(64) Block {
   void (*finalize)(void *buffer) = nullptr;
   /// How many calls had ended when it became idle.
   int64_t idleSince = 0;
-  int sizeClass = 0;
+  short sizeClass = 0;
+  /// The class that was last asked for, which may be smaller.
+  short servedClass = 0;
+  bool isPassing = false;
 };
 
 /// An intrusive list, so that releasing memory never needs any.
@@ -69,14 +84,16 @@ public:
     ~DiscardScope();
   };
 
-  Buffer allocate(int64_t bytes);
+  BufferPool();
+
+  Buffer allocate(int64_t bytes, Lifetime lifetime = Lifetime::Recurring);
   static void release(void *buffer) noexcept;
 
   /// Gives idle memory beyond a limit back to the system, sparing what the
   /// latest calls used.
   void noteCallEnded() noexcept;
 
-  /// Gives all idle memory back to the system.
+  /// Gives back to the system all idle memory that this pool used last.
   void trim() noexcept;
 
   int64_t getSystemAllocationCount() const { return systemAllocations; }
@@ -86,17 +103,23 @@ private:
 
   ~BufferPool() = default;
   void close() noexcept;
-  Block *carve(int sizeClass);
-  void takeIdle(Block *block);
-  void discardIdle();
+  Block *carve(int sizeClass, bool isPassing);
+  Block *findIdle(int sizeClass, Lifetime lifetime) const;
+  static void takeIdle(Block *block);
+  template <typename Predicate>
+  void discardIdleIf(Predicate predicate);
+  void discardPassing();
 
-  std::mutex mutex;
-  std::array<BlockList, sizeClassCount> idle;
+  /// It guards all pools.
+  static inline std::mutex mutex;
+  static inline std::array<BlockList, sizeClassCount> idle;
   int64_t idleBytes = 0;
+  bool hasIdlePassing = false;
   int64_t liveCount = 0;
   int64_t endedCalls = 0;
-  /// The slab that small blocks are being cut from.
+  /// The slabs that small blocks are being cut from.
   Slab *openSlab = nullptr;
+  Slab *openPassingSlab = nullptr;
   bool closed = false;
   std::atomic<int64_t> systemAllocations = 0;
 };

@@ -7,9 +7,10 @@
 namespace mlir::amp::runtime {
 
 static Buffer copyToNewBuffer(AmpContext &context, const Kernel &kernel,
-                              const void *from, int64_t bytes) {
+                              const void *from, int64_t bytes,
+                              Lifetime lifetime = Lifetime::Passing) {
   ++context.primitivesCreated;
-  Buffer to = context.pool->allocate(bytes);
+  Buffer to = context.pool->allocate(bytes, lifetime);
   kernel.copy(*context.pool, from, to.get());
   return to;
 }
@@ -26,7 +27,7 @@ Buffer PackedWeights::create(AmpContext &context, const AmpTensor &weights,
   if (given.rank == 2 && !given.isEmpty() &&
       prefersPanels(type, context.forceNarrow)) {
     panels = {nullptr, given.sizes[0], given.sizes[1], type};
-    original = context.pool->allocate(panels.getBytes());
+    original = context.pool->allocate(panels.getBytes(), Lifetime::Lasting);
     panels.data = static_cast<char *>(original.get());
     int64_t bytes = getElementBytes(given.type);
     packPanels({static_cast<char *>(weights.data), given.strides[0] * bytes,
@@ -87,7 +88,7 @@ std::shared_ptr<void> PackedWeights::get(AmpContext &context,
   }
   Buffer data = copyToNewBuffer(
       context, *createReorder(toDnnl(format.plain), format.blocked),
-      plain.get(), int64_t(format.blocked.get_size()));
+      plain.get(), int64_t(format.blocked.get_size()), Lifetime::Lasting);
   versions.push_front({format, std::move(data)});
   ++context.weightsPacked;
   original.reset();

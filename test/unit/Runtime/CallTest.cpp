@@ -70,6 +70,68 @@ TEST_F(CallTest, MemoryCanBeGivenBack) {
   EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 3);
 }
 
+TEST_F(CallTest, ContextsShareIdleBuffers) {
+  AmpContext *other = ampContextCreate();
+  AmpCall *otherCall = ampCallBegin(other);
+  void *buffer = ampAllocate(1 << 20);
+  ampCallEnd(otherCall);
+  EXPECT_EQ(ampAllocate(1 << 20), buffer);
+  nextCall();
+  // It is this context's now.
+  ampContextTrim(other);
+  ampContextDestroy(other);
+  std::memset(ampAllocate(1 << 20), 1, 1 << 20);
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 0);
+}
+
+TEST_F(CallTest, SmallerShapesUseTheBuffersOfLargerOnes) {
+  for (int64_t kilobytes : {1024, 800, 600, 512, 700, 1024}) {
+    EXPECT_NE(ampAllocate(kilobytes << 10), ampAllocate(kilobytes << 10));
+    nextCall();
+  }
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 2);
+  ampAllocate(400 << 10);
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), 3);
+}
+
+TEST_F(CallTest, ARepeatedCallMapsNothing) {
+  auto run = [&](unsigned seed) {
+    Dice own(seed);
+    std::vector<void *> live(5);
+    for (int step = 0; step < 30; ++step) {
+      void *&buffer = live[own.between(0, 4)];
+      ampFree(buffer);
+      buffer = ampAllocate(own.between(32, 400) << 10);
+    }
+    nextCall();
+    return count(AMP_COUNTER_SYSTEM_ALLOCATIONS);
+  };
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    ampContextTrim(context);
+    run(seed + 1);
+    int64_t mappings = run(seed);
+    EXPECT_EQ(run(seed), mappings);
+    EXPECT_EQ(run(seed), mappings);
+  }
+}
+
+TEST_F(CallTest, PackingLeavesNoIdleCopies) {
+  const AmpConvolutionParams params = {unitWindow, 1, {}};
+  Tensor source(dice, AMP_F32, {1, 64, 3, 3}),
+      result(dice, AMP_F32, {1, 64, 1, 1});
+  Tensor weights(dice, AMP_F32, {64, 64, 3, 3});
+  AmpTensor packed = pack(weights);
+  ampCallDetach(call, packed.data);
+  ampPrepareConvolution(here, &params, source.view(), &packed, nullptr,
+                        result.view());
+  nextCall();
+  int64_t mappings = count(AMP_COUNTER_SYSTEM_ALLOCATIONS);
+  pack(weights);
+  // One for the object, and one for the plain copy.
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), mappings + 2);
+  ampRelease(packed.data);
+}
+
 TEST_F(CallTest, ImpossibleAllocationsFail) {
   for (int64_t bytes : {int64_t(1) << 55, INT64_MAX, int64_t(-1)}) {
     EXPECT_EQ(ampAllocate(bytes), nullptr);
