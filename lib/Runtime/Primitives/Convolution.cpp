@@ -22,8 +22,8 @@ static Window convolveZeros(Operand &source, Operand &weights,
 }
 
 /// oneDNN's first choice for a pointwise convolution lays weights out to suit
-/// the image's size. With AVX512-BF16, a later one is as fast on large weights,
-/// and has one layout for all sizes.
+/// the image's size. With AVX2 or AVX512-BF16, a later one is as fast on large
+/// weights, and has one layout for all sizes.
 template <typename Ask>
 static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
   constexpr size_t minWeightBytes = 1 << 19;
@@ -31,12 +31,18 @@ static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
   auto isNamed = [](const dnnl::primitive_desc &primitive, const char *name) {
     return std::strcmp(primitive.impl_info_str(), name) == 0;
   };
-  if (!first || !isNamed(first, "brgconv_1x1:avx512_core_bf16") ||
-      first.weights_desc(0).get_size() < minWeightBytes)
+  if (!first || first.weights_desc(0).get_size() < minWeightBytes)
     return first;
-  for (dnnl::primitive_desc later = ask(); later.next_impl();)
-    if (isNamed(later, "jit_bf16_1x1:avx512_core_bf16"))
-      return later;
+  for (auto [usual, substitute] :
+       {std::pair("brgconv_1x1:avx512_core_bf16",
+                  "jit_bf16_1x1:avx512_core_bf16"),
+        std::pair("brgconv_1x1:avx2", "jit_1x1:avx2")}) {
+    if (!isNamed(first, usual))
+      continue;
+    for (dnnl::primitive_desc later = ask(); later.next_impl();)
+      if (isNamed(later, substitute))
+        return later;
+  }
   return first;
 }
 

@@ -214,6 +214,24 @@ TEST_F(ConvolutionTest, LargePointwiseWeights) {
   }
 }
 
+TEST_F(ConvolutionTest, LargePointwiseWeightsHaveOneLayout) {
+  const AmpConvolutionParams params = {unitWindow, 1, {}};
+  Tensor weights(dice, AMP_BF16, {256, 1024, 1, 1});
+  AmpTensor packed = pack(weights);
+  for (int64_t side = 4; side <= 14; ++side) {
+    Tensor source(dice, AMP_BF16, {1, 1024, side, side}, Storage::ChannelsLast);
+    Tensor result(dice, AMP_BF16, {1, 256, side, side}, Storage::ChannelsLast);
+    ampConvolution(here, &params, source.view(), &packed, nullptr,
+                   result.view());
+  }
+  ASSERT_TRUE(ranWell());
+  const std::string &kernel = events.back().kernel;
+  if (kernel.find(":avx2(") == std::string::npos &&
+      kernel.find("1x1:avx512_core_bf16") == std::string::npos)
+    GTEST_SKIP() << kernel << " has no substitute";
+  EXPECT_EQ(count(AMP_COUNTER_WEIGHTS_PACKED), 1);
+}
+
 TEST_F(ConvolutionTest, BatchTilesLieWithinTheBatch) {
   for (int64_t batch : {0, 1, 2, 7, 1000}) {
     for (int64_t bytes : {0, 1, 300000, 1 << 30}) {
