@@ -91,6 +91,14 @@ def test_weights_are_never_stale(mode):
             torch.testing.assert_close(compiled(x), model(x), rtol=1e-4, atol=1e-4, msg=name)
 
 
+def test_updates_in_place_are_seen_without_guards_on_modules():
+    model, x = small_network(), torch.randn(2, 3, 6, 6)
+    compiled = amp(model, guard_filter_fn=torch.compiler.skip_guard_on_all_nn_modules_unsafe)
+    for name in ["buffer", "state dict", "replaced"]:
+        UPDATES[name](model)
+        assert_same(compiled(x), model(x))
+
+
 @pytest.mark.parametrize("unversioned", [False, True])
 def test_weights_without_a_version_get_a_warning(unversioned, caplog):
     with torch.inference_mode(unversioned):
@@ -183,6 +191,7 @@ ALIASING = {
     "a write through as_strided": _writes_through_strides,
     "a read through as_strided": _reads_through_strides,
     "as_strided of an input": lambda x: (x.as_strided((2, 2), (1, 3), 1),),
+    "as_strided of a result": lambda x: (y := x * 2, y.as_strided((3, 3), (2, 3))),
     "copies of views": _copies_views,
     "mutation": _mutates,
     "views of an input": lambda x: (x, x.T[1:], x + 1),
@@ -206,6 +215,20 @@ def test_aliasing_and_strides(name):
         return values, [tensor.stride() for tensor in tensors]
 
     assert_same(observe(amp(ALIASING[name])), observe(ALIASING[name]))
+
+
+@pytest.mark.parametrize("returned", [True, False])
+def test_overlapping_windows_of_any_size(returned, segments):
+    def function(x):
+        rows, columns = x.shape
+        windows = x.as_strided((2 * rows - 1, columns), (x.stride(0) // 2, x.stride(1)))
+        return windows if returned else windows.sum(0), x + 1
+
+    compiled = amp(function, dynamic=True)
+    for shape in (3, 8), (5, 6):
+        x = torch.randn(shape)
+        assert_same(compiled(x), function(x))
+    assert len(segments) == 1
 
 
 def test_mutation_of_overlapping_inputs():
