@@ -4,6 +4,7 @@
 #include "Primitives/WidthFolding.h"
 
 #include <cstring>
+#include <utility>
 
 using namespace mlir::amp::runtime;
 
@@ -21,17 +22,18 @@ static Window convolveZeros(Operand &source, Operand &weights,
   return {pointwise, source.view, &shape.sizes[2]};
 }
 
+constexpr size_t largeWeightBytes = 1 << 19;
+
 /// oneDNN's first choice for a pointwise convolution lays weights out to suit
 /// the image's size. With AVX2 or AVX512-BF16, a later one is as fast on large
 /// weights, and has one layout for all sizes.
 template <typename Ask>
 static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
-  constexpr size_t minWeightBytes = 1 << 19;
   dnnl::primitive_desc first = ask();
   auto isNamed = [](const dnnl::primitive_desc &primitive, const char *name) {
     return std::strcmp(primitive.impl_info_str(), name) == 0;
   };
-  if (!first || first.weights_desc(0).get_size() < minWeightBytes)
+  if (!first || first.weights_desc(0).get_size() < largeWeightBytes)
     return first;
   for (auto [usual, substitute] :
        {std::pair("brgconv_1x1:avx512_core_bf16",
@@ -44,6 +46,26 @@ static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
         return later;
   }
   return first;
+}
+
+/// The kernels with one layout refuse a size that the stride does not divide,
+/// so they are given only the pixels that count.
+static void skipUnreadPixels(Layout &source, const Layout &weights,
+                             Window &window) {
+  bool isRefused = false;
+  for (size_t i = 0; i < window.sizes.size(); ++i) {
+    if (window.sizes[i] != 1 || window.padsBegin[i] || window.padsEnd[i])
+      return;
+    isRefused |= source.sizes[i + 2] % window.strides[i] != 0;
+  }
+  if (!isRefused ||
+      size_t(weights.withType(AMP_F32).getDenseBytes()) < largeWeightBytes)
+    return;
+  for (size_t i = 0; i < window.sizes.size(); ++i) {
+    int64_t stride = std::exchange(window.strides[i], 1);
+    source.sizes[i + 2] = (source.sizes[i + 2] - 1) / stride + 1;
+    source.strides[i + 2] *= stride;
+  }
 }
 
 static void describeConvolution(const AmpConvolutionParams &params,
@@ -70,10 +92,12 @@ static void describeConvolution(const AmpConvolutionParams &params,
   int64_t productsPerResult = weights.view.getElementCount() / channels;
   problem.flops = 2 * double(destination.view.getElementCount()) *
                   double(productsPerResult);
-  if (source.view.isEmpty())
+  if (source.view.isEmpty()) {
     window = convolveZeros(source, weights, destination.view);
-  else if (groups == 1)
+  } else if (groups == 1) {
+    skipUnreadPixels(source.view, weights.view, window);
     foldWidthIntoChannels(problem, window);
+  }
 
   source.offer(source.view.channelsLast());
   destination.offer(destination.view.channelsLast());

@@ -214,13 +214,30 @@ TEST_F(ConvolutionTest, LargePointwiseWeights) {
   }
 }
 
+TEST_F(ConvolutionTest, LargePointwiseWeightsWithUnevenStrides) {
+  for (int trial = 0; trial < 8; ++trial) {
+    AmpConvolutionParams params = {unitWindow, 1, choosePostOps(dice)};
+    Sizes sourceSizes = {dice.between(1, 2), 520}, weightSizes = {260, 520};
+    for (int i = 0; i <= trial % 3; ++i) {
+      params.window.strides[i] = dice.between(2, 3);
+      sourceSizes.push_back(dice.pick({1, 2, 3, 5}));
+      weightSizes.push_back(1);
+    }
+    Tensor source(dice, dice.type(), sourceSizes, dice.inputStorage());
+    Tensor weights(dice, source.type, weightSizes);
+    check(params, source, weights, nullptr, dice.type(), dice.outputStorage(),
+          dice.flip());
+  }
+}
+
 TEST_F(ConvolutionTest, LargePointwiseWeightsHaveOneLayout) {
-  const AmpConvolutionParams params = {unitWindow, 1, {}};
+  const AmpConvolutionParams params = {{{2, 2}, {1, 1}, {}, {}}, 1, {}};
   Tensor weights(dice, AMP_BF16, {256, 1024, 1, 1});
   AmpTensor packed = pack(weights);
   for (int64_t side = 4; side <= 14; ++side) {
     Tensor source(dice, AMP_BF16, {1, 1024, side, side}, Storage::ChannelsLast);
-    Tensor result(dice, AMP_BF16, {1, 256, side, side}, Storage::ChannelsLast);
+    Tensor result(dice, AMP_BF16, {1, 256, (side + 1) / 2, (side + 1) / 2},
+                  Storage::ChannelsLast);
     ampConvolution(here, &params, source.view(), &packed, nullptr,
                    result.view());
   }
