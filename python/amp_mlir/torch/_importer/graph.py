@@ -200,6 +200,8 @@ def _translate_call(b: Builder, node: Node, values: Mapping[Node, Any]) -> Any:
     if isinstance(out, TensorType) and 0 in out.shape:
         return b.empty(out)
     args, kwargs = _bind(node.target, args, map_arg(node.kwargs, values.__getitem__))
+    if node.target is torch.ops.aten.as_strided.default:
+        kwargs["examples"] = map_arg(node.args, lambda each: each.meta["val"])
     result = TRANSLATIONS[node.target](b, out, *args, **kwargs)
     if isinstance(result, Value):
         return _conform(b, result, out)

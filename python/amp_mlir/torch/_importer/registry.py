@@ -16,7 +16,8 @@ Results = Value | Sequence[Value | Callable[[], Value] | None] | None
 
 # Takes the builder, the result's type (a list of them if there are several) and the op's
 # arguments, with defaults filled in and tensors as values. Arguments that only describe
-# the result, such as `dtype` and `memory_format`, are left out.
+# the result, such as `dtype` and `memory_format`, are left out. The translation of
+# `as_strided` also gets `examples`: its arguments as traced, since a value has no strides.
 Translation = Callable[..., Results]
 
 _Function = TypeVar("_Function", bound=Translation)

@@ -1,6 +1,7 @@
 """Views that no reshape, slice or transpose gives: flips, diagonals, windows and strides."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.symbolic_shapes import guard_or_false
 
-from ..ir import Builder, Size, TensorType, Value
+from ..ir import Builder, Size, TensorType, UnsupportedError, Value
 from ..linalg import convert
 from ..loops import Index, integer, read, replace, tabulate
 from ..registry import aten, decomposes, translates
 from ..scalar import Scalar
-from ..symbolic import maximum
-from .movement import reshape
+from ..symbolic import from_traced, maximum
+from .movement import permute, reshape
 from .scatter import update
 
 
@@ -77,7 +78,7 @@ def _from_storage(storage: Tensor, sizes: Sequence[int], order: list[int]) -> Te
 
 
 def _locate(
-    x: Tensor, sizes: Sequence[int], strides: Sequence[int], offset: int | None
+    x: Tensor, sizes: Sequence[int], strides: Sequence[int], offset: int | None = None
 ) -> tuple[list[int], int] | None:
     """The order of `x` in memory and where the view starts in it.
 
@@ -98,19 +99,32 @@ def _positions(sizes: Sequence[int], strides: Sequence[int], start: int) -> Tens
 
 
 @decomposes(aten.as_strided)
-def as_strided(x: Tensor, sizes: list[int], strides: list[int], offset: int | None = None) -> Any:
-    if not (found := _locate(x, sizes, strides, offset)):
+def dense_view(x: Tensor, sizes: list[int], strides: list[int], offset: int | None = None) -> Any:
+    """Any other view stays whole: PyTorch rebuilds an aliasing result from its strides."""
+    found, order = _locate(x, sizes, strides, offset), _storage_order(sizes, strides)
+    if not found or order is None:
         return NotImplemented
-    storage, start = x.permute(found[0]).flatten(), found[1]
-    if (order := _storage_order(sizes, strides)) is not None:
-        return _from_storage(storage.narrow(0, start, math.prod(sizes)), sizes, order)
-    return storage.index_select(0, _positions(sizes, strides, start)).reshape(sizes)
+    storage = x.permute(found[0]).flatten()
+    return _from_storage(storage.narrow(0, found[1], math.prod(sizes)), sizes, order)
+
+
+@translates(aten.as_strided)
+def as_strided(b: Builder, out: TensorType, x: Value, *args: Any, examples: Sequence[Any]) -> Value:
+    if not (found := _locate(*examples)):
+        raise UnsupportedError("it may reach outside its tensor, or that has gaps in memory")
+    order, start, strides = found[0], from_traced(found[1]), args[1]
+    storage = permute(b, x.type.with_shape(x.shape[axis] for axis in order), x, order)
+    storage = reshape(b, storage, [math.prod(x.shape)])
+
+    def element(*indices: Scalar) -> Scalar:
+        return read(b, storage, [sum(map(operator.mul, indices, strides), integer(b, start))])
+
+    return tabulate(b, out, element)
 
 
 @decomposes(aten.as_strided_copy)
-def as_strided_copy(x: Tensor, *args: Any) -> Any:
-    view = as_strided(x, *args)
-    return view if view is NotImplemented else view.clone(memory_format=torch.contiguous_format)
+def as_strided_copy(x: Tensor, *args: Any) -> Tensor:
+    return x.as_strided(*args).clone(memory_format=torch.contiguous_format)
 
 
 @decomposes(aten.as_strided_scatter)
