@@ -295,6 +295,24 @@ def test_graphs_for_other_sizes_share_packed_weights(segments):
     assert [function.model.counters["weights_packed"] for function in segments] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x + 1)[:, :-1],
+        lambda x: (x + 1)[:, :2],
+        lambda x: (x + 1)[::2],
+        lambda x: (x + 1)[:, 0],
+        lambda x: (x + 1)[..., :-2],
+        lambda x: torch.arange(400.0).view(20, 20)[: x.shape[0], : x.shape[2]],
+    ],
+)
+def test_a_result_is_a_slice_of_any_size(function):
+    compiled = amp(function, dynamic=True)
+    for shape in (5, 4, 7), (3, 6, 9):
+        x = torch.randn(shape)
+        assert_same(compiled(x), function(x))
+
+
 def test_numbers_vary():
     compiled, x = amp(lambda x, count, scale: (x[:count] + count) * scale), torch.randn(9)
     for count, scale in [(2, 0.5), (3, 1.5), (7, -2.0)]:

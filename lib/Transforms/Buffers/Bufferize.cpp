@@ -89,6 +89,34 @@ static void unshareDestinations(ModuleOp module) {
   }
 }
 
+/// A copy of `buffer` in a new, dense one of `type`.
+static Value copyToNewBuffer(OpBuilder &builder, Location loc, Value buffer,
+                             MemRefType type) {
+  Value copy = builder.create<memref::AllocOp>(
+      loc, memref::getMixedSizes(builder, loc, buffer), type.getElementType());
+  builder.create<memref::CopyOp>(loc, buffer, copy);
+  return builder.createOrFold<memref::CastOp>(loc, type, copy);
+}
+
+/// Upstream takes any stride to match a dynamic one, and so casts a slice with
+/// gaps to a dense result or argument. This copies it, unless the cast is one
+/// that the user has `written`.
+static void copyViewsCastToDense(ModuleOp module,
+                                 const DenseSet<Operation *> &written) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](memref::CastOp op) {
+    auto from = dyn_cast<MemRefType>(op.getSource().getType());
+    auto to = dyn_cast<MemRefType>(op.getType());
+    if (!from || !to || written.contains(op) || from.getLayout().isIdentity() ||
+        !to.getLayout().isIdentity() ||
+        llvm::none_of(to.getStridesAndOffset().first, ShapedType::isDynamic))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOp(
+        op, copyToNewBuffer(rewriter, op.getLoc(), op.getSource(), to));
+  });
+}
+
 /// Copies each result that may share a buffer with an earlier one.
 static void separateResults(func::FuncOp function) {
   BufferViewFlowAnalysis flow(function);
@@ -105,12 +133,8 @@ static void separateResults(func::FuncOp function) {
         taken.insert_range(origins);
         continue;
       }
-      Location loc = terminator.getLoc();
-      Value copy = builder.create<memref::AllocOp>(
-          loc, memref::getMixedSizes(builder, loc, result.get()),
-          type.getElementType());
-      builder.create<memref::CopyOp>(loc, result.get(), copy);
-      result.set(builder.createOrFold<memref::CastOp>(loc, type, copy));
+      result.set(
+          copyToNewBuffer(builder, terminator.getLoc(), result.get(), type));
     }
   }
 }
@@ -133,6 +157,9 @@ struct Bufferize : amp::impl::BufferizePassBase<Bufferize> {
           function.setArgAttr(index, writable,
                               BoolAttr::get(&getContext(), false));
 
+    DenseSet<Operation *> writtenCasts;
+    module.walk([&](memref::CastOp op) { writtenCasts.insert(op); });
+
     bufferization::OneShotBufferizationOptions options;
     options.bufferizeFunctionBoundaries = true;
     options.allowReturnAllocsFromLoops = true;
@@ -143,6 +170,7 @@ struct Bufferize : amp::impl::BufferizePassBase<Bufferize> {
             bufferization::runOneShotModuleBufferize(module, options, state)))
       return signalPassFailure();
 
+    copyViewsCastToDense(module, writtenCasts);
     for (auto function : module.getOps<func::FuncOp>())
       separateResults(function);
   }

@@ -49,3 +49,16 @@ func.func @unsupported(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = "toy.negate"(%x) : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+// A slice with gaps is copied, even where its strides may pass for the dense ones.
+// CHECK-LABEL: func @dynamic_slice
+// CHECK:       %[[VIEW:.*]] = memref.subview
+// CHECK:       %[[COPY:.*]] = memref.alloc
+// CHECK:       memref.copy %[[VIEW]], %[[COPY]]
+// CHECK:       return %[[COPY]]
+func.func @dynamic_slice(%x: tensor<4x?xf32>, %n: index) -> tensor<4x?xf32> {
+  %0 = tensor.extract_slice %x[0, 0] [4, %n] [1, 1] : tensor<4x?xf32> to tensor<4x?xf32>
+  return %0 : tensor<4x?xf32>
+}
