@@ -313,6 +313,16 @@ def test_a_result_is_a_slice_of_any_size(function):
         assert_same(compiled(x), function(x))
 
 
+def test_a_size_is_rounded_from_a_float():
+    def function(x):
+        positions = torch.arange(x.shape[0], -x.shape[0], -1.0)
+        return (positions * 2).view(-1, 1).expand(positions.shape[0], 3).flatten() + 1
+
+    compiled = amp(function, dynamic=True)
+    for size in 5, 8:
+        assert_same(compiled(torch.ones(size)), function(torch.ones(size)))
+
+
 def test_numbers_vary():
     compiled, x = amp(lambda x, count, scale: (x[:count] + count) * scale), torch.randn(9)
     for count, scale in [(2, 0.5), (3, 1.5), (7, -2.0)]:

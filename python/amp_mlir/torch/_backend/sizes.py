@@ -1,5 +1,7 @@
 """Makes the arithmetic on sizes independent of the tensors that a graph computes."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -77,13 +79,23 @@ def _define(node: Node, definitions: dict[Any, Node]) -> None:
         definitions[node.meta["val"].node.expr] = node
 
 
+def _rounding(function: Callable[[float], int]) -> Any:
+    return staticmethod(lambda x, dtype: x.tracer.create_proxy("call_function", function, (x,), {}))
+
+
+class _Arithmetic(PythonReferenceAnalysis):
+    """Records rounding too, which `math` cannot do to a proxy."""
+
+    ceil_to_int, floor_to_int, trunc_to_int = map(_rounding, (math.ceil, math.floor, math.trunc))
+
+
 def _replace_query(query: Node, definitions: dict[Any, Node]) -> None:
     graph, size, before = query.graph, query.meta["val"], query.prev
     if isinstance(size, torch.SymInt) and symbols_of(query):
         tracer = GraphAppendingTracer(graph)
         symbols = {symbol: Proxy(definitions[symbol], tracer) for symbol in symbols_of(query)}
         with graph.inserting_before(query):
-            size = sympy_interp(PythonReferenceAnalysis, symbols, size.node.expr).node
+            size = sympy_interp(_Arithmetic, symbols, size.node.expr).node
         while (before := before.next) is not query:
             function: Any = before.target
             before.meta["val"] = function(*map_arg(before.args, lambda arg: arg.meta["val"]))
