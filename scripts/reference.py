@@ -16,6 +16,7 @@ built with statistics.
 PASS_SECTIONS = {
     "Precision": "Precision/precision-passes.md",
     "Transforms": "Transforms/transforms-passes.md",
+    "Training": "Transforms/training-passes.md",
     "Conversion": "Conversion/conversion-passes.md",
 }
 

@@ -1,4 +1,5 @@
 add_amp_library(AmpConversion
+  AmpToRuntime.cpp
   ConvertToLlvm.cpp
   ConvertTosa.cpp
   DnnToRuntime.cpp

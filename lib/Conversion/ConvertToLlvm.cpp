@@ -194,7 +194,8 @@ struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
                         message.empty() ? "an assertion failed" : message);
       assertion.erase();
     });
-    if (failed(lowerDnnOps(module, builder, converter)) ||
+    if (failed(lowerAmpOps(module, builder, converter)) ||
+        failed(lowerDnnOps(module, builder, converter)) ||
         failed(convertUpstreamOps(module, converter)))
       return signalPassFailure();
 

@@ -3,7 +3,7 @@
 #include "Conversion/RuntimeLowering.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
-#include "amp/Runtime/Ops.h"
+#include "amp/Runtime/Gradients.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -74,6 +74,12 @@ public:
   void emit(dnn::SoftmaxOp op);
   void emit(dnn::ReorderOp op);
   void emit(dnn::PackOp op);
+  void emit(dnn::ConvolutionBackwardDataOp op);
+  void emit(dnn::ConvolutionBackwardWeightsOp op);
+  void emit(dnn::PoolBackwardOp op);
+  void emit(dnn::BatchNormTrainingOp op);
+  void emit(dnn::BatchNormBackwardOp op);
+  void emit(dnn::LayerNormBackwardOp op);
 
 private:
   template <typename Params>
@@ -86,7 +92,35 @@ private:
   void addTensor(Value value, ArrayRef<int64_t> order = {});
 
   void addImage(TypedValue<ShapedType> value, dnn::Layout layout) {
-    addTensor(value, dnn::getImageOrder(layout, value.getType().getRank()));
+    addTensor(value, value
+                         ? dnn::getImageOrder(layout, value.getType().getRank())
+                         : SmallVector<int64_t>());
+  }
+
+  template <typename OpType>
+  void addConvolutionParams(OpType op) {
+    AmpConvolutionParams params;
+    clearParams(params);
+    fillWindow(params.window, op);
+    params.groups = static_cast<int64_t>(op.getGroups());
+    if (auto contraction = dyn_cast<dnn::ContractionOpInterface>(*op))
+      fillPostOps(params.postOps, contraction);
+    addParams(params);
+  }
+
+  template <typename OpType>
+  void addPoolingParams(OpType op) {
+    AmpPoolingParams params;
+    clearParams(params);
+    fillWindow(params.window, op);
+    llvm::copy(op.getWindow(), params.windowSizes);
+    params.kind = static_cast<int64_t>(op.getKind());
+    addParams(params);
+  }
+
+  void addTensors(ArrayRef<Value> values) {
+    for (Value value : values)
+      addTensor(value);
   }
 
   Value castTo(Type type, Value value) {
@@ -146,12 +180,7 @@ void PrimitiveCall::addTensor(Value value, ArrayRef<int64_t> order) {
 }
 
 void PrimitiveCall::emit(dnn::ConvolutionOp op) {
-  AmpConvolutionParams params;
-  clearParams(params);
-  fillWindow(params.window, op);
-  params.groups = static_cast<int64_t>(op.getGroups());
-  fillPostOps(params.postOps, op);
-  addParams(params);
+  addConvolutionParams(op);
   addImage(op.getSource(), op.getLayout());
   addTensor(op.getWeights());
   addTensor(op.getBias());
@@ -173,12 +202,7 @@ void PrimitiveCall::emit(dnn::MatmulOp op) {
 }
 
 void PrimitiveCall::emit(dnn::PoolOp op) {
-  AmpPoolingParams params;
-  clearParams(params);
-  fillWindow(params.window, op);
-  llvm::copy(op.getWindow(), params.windowSizes);
-  params.kind = static_cast<int64_t>(op.getKind());
-  addParams(params);
+  addPoolingParams(op);
   addImage(op.getSource(), op.getLayout());
   addImage(op.getInit(), op.getLayout());
   builder.emitCheckedCall("ampPooling", arguments);
@@ -187,18 +211,15 @@ void PrimitiveCall::emit(dnn::PoolOp op) {
 void PrimitiveCall::emit(dnn::BatchNormOp op) {
   addParams(AmpBatchNormParams{op.getEpsilon().convertToFloat()});
   addImage(op.getSource(), op.getLayout());
-  for (Value vector :
-       {op.getScale(), op.getShift(), op.getMean(), op.getVariance()})
-    addTensor(vector);
+  addTensors({op.getScale(), op.getShift(), op.getMean(), op.getVariance()});
   addImage(op.getInit(), op.getLayout());
   builder.emitCheckedCall("ampBatchNorm", arguments);
 }
 
 void PrimitiveCall::emit(dnn::LayerNormOp op) {
   addParams(AmpLayerNormParams{op.getEpsilon().convertToFloat(), op.getRms()});
-  for (Value operand : {op.getSource(), op.getAddend(), op.getScale(),
-                        op.getShift(), op.getInit()})
-    addTensor(operand);
+  addTensors({op.getSource(), op.getAddend(), op.getScale(), op.getShift(),
+              op.getInit()});
   if (op.getRounded())
     addTensor(op.getRounded());
   builder.emitCheckedCall(
@@ -242,6 +263,60 @@ void PrimitiveCall::emit(dnn::PackOp op) {
                                rounds ? "ampPackAs" : "ampPack", arguments)));
 }
 
+void PrimitiveCall::emit(dnn::ConvolutionBackwardDataOp op) {
+  addConvolutionParams(op);
+  addImage(op.getGradient(), op.getLayout());
+  addTensor(op.getWeights());
+  addImage(op.getInit(), op.getLayout());
+  builder.emitCheckedCall("ampConvolutionBackwardData", arguments);
+}
+
+void PrimitiveCall::emit(dnn::ConvolutionBackwardWeightsOp op) {
+  addConvolutionParams(op);
+  addImage(op.getGradient(), op.getLayout());
+  addImage(op.getSource(), op.getLayout());
+  addTensors({op.getInit(), op.getBiasInit()});
+  builder.emitCheckedCall("ampConvolutionBackwardWeights", arguments);
+}
+
+void PrimitiveCall::emit(dnn::PoolBackwardOp op) {
+  addPoolingParams(op);
+  addImage(op.getGradient(), op.getLayout());
+  addImage(op.getSource(), op.getLayout());
+  addImage(op.getInit(), op.getLayout());
+  builder.emitCheckedCall("ampPoolingBackward", arguments);
+}
+
+void PrimitiveCall::emit(dnn::BatchNormTrainingOp op) {
+  addParams(AmpBatchNormTrainingParams{op.getEpsilon().convertToFloat(),
+                                       op.getRelu()});
+  addImage(op.getSource(), op.getLayout());
+  addImage(op.getAddend(), op.getLayout());
+  addTensors({op.getScale(), op.getShift()});
+  addImage(op.getInit(), op.getLayout());
+  addTensors({op.getMeanInit(), op.getVarianceInit()});
+  builder.emitCheckedCall("ampBatchNormTraining", arguments);
+}
+
+void PrimitiveCall::emit(dnn::BatchNormBackwardOp op) {
+  addParams(AmpBatchNormBackwardParams{op.getFixedStatistics()});
+  addImage(op.getGradient(), op.getLayout());
+  addImage(op.getSource(), op.getLayout());
+  addImage(op.getGate(), op.getLayout());
+  addTensors({op.getScale(), op.getMean(), op.getInverseDeviation()});
+  addImage(op.getInit(), op.getLayout());
+  addTensors({op.getScaleInit(), op.getShiftInit()});
+  builder.emitCheckedCall("ampBatchNormBackward", arguments);
+}
+
+void PrimitiveCall::emit(dnn::LayerNormBackwardOp op) {
+  addParams(AmpLayerNormBackwardParams{op.getRms()});
+  addTensors({op.getGradient(), op.getSource(), op.getScale(), op.getMean(),
+              op.getInverseDeviation(), op.getInit(), op.getScaleInit(),
+              op.getShiftInit()});
+  builder.emitCheckedCall("ampLayerNormBackward", arguments);
+}
+
 /// Has the prepare function of `function` lay each packed weight out for a
 /// primitive that uses it. With dynamic shapes, its first use does that.
 static void layOutPackedWeights(func::FuncOp function, RuntimeBuilder &builder,
@@ -270,19 +345,23 @@ static void layOutPackedWeights(func::FuncOp function, RuntimeBuilder &builder,
   }
 }
 
+LogicalResult mlir::amp::checkReadyForRuntime(Operation *op) {
+  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+    return op->emitOpError("must be bufferized first");
+  if (!isa<func::FuncOp>(op->getParentOp()))
+    return op->emitOpError("must lie directly in a function: lower "
+                           "structured control flow first");
+  return success();
+}
+
 LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
                                      const LLVMTypeConverter &converter) {
   SmallVector<Operation *> ops;
   WalkResult found = module.walk([&](Operation *op) -> WalkResult {
     if (!isa_and_present<dnn::DnnDialect>(op->getDialect()))
       return WalkResult::advance();
-    if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-      return op->emitOpError("must be bufferized first");
-    if (!isa<func::FuncOp>(op->getParentOp()))
-      return op->emitOpError("must lie directly in a function: lower "
-                             "structured control flow first");
     ops.push_back(op);
-    return WalkResult::advance();
+    return checkReadyForRuntime(op);
   });
   if (found.wasInterrupted())
     return failure();
@@ -292,9 +371,10 @@ LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
   for (Operation *op : ops) {
     builder.moveTo(op);
     TypeSwitch<Operation *>(op)
-        .Case<dnn::AttentionOp, dnn::BatchNormOp, dnn::ConvolutionOp,
-              dnn::LayerNormOp, dnn::MatmulOp, dnn::PackOp, dnn::PoolOp,
-              dnn::ReorderOp, dnn::SoftmaxOp>(
+        .Case<
+#define GET_OP_LIST
+#include "amp/Dialect/Dnn/DnnOps.cpp.inc"
+            >(
             [&](auto typed) { PrimitiveCall(builder, converter).emit(typed); });
     op->erase();
   }

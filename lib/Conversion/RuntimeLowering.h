@@ -9,6 +9,13 @@
 
 namespace mlir::amp {
 
+/// Whether `op` is on buffers and outside structured control flow.
+LogicalResult checkReadyForRuntime(Operation *op);
+
+/// Replaces the amp ops of `module` by runtime calls.
+LogicalResult lowerAmpOps(ModuleOp module, RuntimeBuilder &builder,
+                          const LLVMTypeConverter &converter);
+
 /// Replaces the dnn ops of `module`, which are on buffers, by runtime calls.
 /// Comes before the conversion of functions, whose attributes it reads.
 LogicalResult lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,

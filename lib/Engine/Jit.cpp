@@ -3,7 +3,8 @@
 #include "Engine/Jit.h"
 #include "Engine/CodeGen.h"
 #include "Engine/SharedPacks.h"
-#include "amp/Runtime/Ops.h"
+#include "amp/Runtime/Gradients.h"
+#include "amp/Runtime/Training.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
@@ -32,6 +33,7 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   // By address, since a host such as Python loads the runtime privately.
 #define AMP_DEFINE(function) define(#function, &(function))
   AMP_DEFINE(ampAllocate);
+  AMP_DEFINE(ampAllReduceOp);
   AMP_DEFINE(ampAttention);
   AMP_DEFINE(ampBatchNorm);
   AMP_DEFINE(ampChooseBatchTile);
@@ -47,7 +49,10 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampPrepareConvolution);
   AMP_DEFINE(ampPrepareMatmul);
   AMP_DEFINE(ampReorder);
+  AMP_DEFINE(ampScale);
   AMP_DEFINE(ampSoftmax);
+  AMP_DEFINE(ampUnscaleOp);
+  AMP_DEFINE(ampUpdateScaleOp);
 #undef AMP_DEFINE
   orc::JITDylib &library = jit->getMainJITDylib();
   if (llvm::Error error =

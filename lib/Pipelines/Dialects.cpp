@@ -1,6 +1,6 @@
 //===- Dialects.cpp - The dialects that the pipelines use -----------------===//
 
-#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Pipelines/Pipelines.h"
 
@@ -52,6 +52,7 @@ void mlir::amp::registerDialects(DialectRegistry &registry) {
               tensor::TensorDialect, tosa::TosaDialect, ub::UBDialect>();
 
   affine::registerValueBoundsOpInterfaceExternalModels(registry);
+  amp::registerBufferizableOpInterfaceExternalModels(registry);
   arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
   arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);

@@ -6,6 +6,7 @@
 #include "amp/Conversion/Passes.h"
 #include "amp/Precision/Passes.h"
 #include "amp/Transforms/Passes.h"
+#include "amp/Transforms/TrainingPasses.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
@@ -51,6 +52,7 @@ void mlir::amp::addSelectionPasses(OpPassManager &pm,
 void mlir::amp::addOneDnnPasses(OpPassManager &pm,
                                 const MixedPrecisionOptions &options,
                                 bool narrowWeights) {
+  pm.addPass(createLossScalePass({options.type}));
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addNestedPass<func::FuncOp>(createLiftBranchesPass());
   pm.addPass(createInlinerPass());
@@ -79,6 +81,7 @@ void mlir::amp::addOneDnnPasses(OpPassManager &pm,
 void mlir::amp::buildMixedPrecisionPipeline(
     OpPassManager &pm, const MixedPrecisionOptions &options) {
   addReportedPasses(pm, options, [&] {
+    pm.addPass(createLossScalePass({options.type}));
     // No pass here drops a pin, so without a policy there is nothing to mark.
     if (!options.policy.empty())
       addSelectionPasses(pm, options);
@@ -109,6 +112,7 @@ void mlir::amp::buildToLlvmPipeline(OpPassManager &pm,
 void mlir::amp::registerPasses() {
   registerAmpConversionPasses();
   registerAmpPrecisionPasses();
+  registerAmpTrainingPasses();
   registerAmpTransformsPasses();
   using Registration = PassPipelineRegistration<MixedPrecisionOptions>;
   Registration("amp-mixed-precision",

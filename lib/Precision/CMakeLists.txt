@@ -16,9 +16,11 @@ add_amp_library(AmpPrecision
   InsertCasts.cpp
   MinCut.cpp
   ModelRegistry.cpp
+  Models/Amp.cpp
   Models/Arith.cpp
   Models/ControlFlow.cpp
   Models/Dnn.cpp
+  Models/DnnTraining.cpp
   Models/Func.cpp
   Models/Linalg.cpp
   Models/Math.cpp

@@ -36,9 +36,11 @@ void mlir::amp::registerOpModel(AmpDialect *dialect, StringRef name,
 const OpModel *mlir::amp::lookupOpModel(OperationName name) {
   static const ModelTable builtIn = [] {
     ModelTable models;
+    addAmpModels(models);
     addArithModels(models);
     addControlFlowModels(models);
     addDnnModels(models);
+    addDnnTrainingModels(models);
     addFuncModels(models);
     addLinalgModels(models);
     addMathModels(models);

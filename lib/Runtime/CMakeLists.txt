@@ -16,6 +16,7 @@ add_library(AmpRuntime SHARED
   Invocation.cpp
   Kernel.cpp
   Layout.cpp
+  LossScaling.cpp
   PackedWeights.cpp
   Panels/Multiply.cpp
   Panels/Packing.cpp
@@ -36,6 +37,7 @@ add_library(AmpRuntime SHARED
   Primitives/WidthFolding.cpp
   Primitives/Window.cpp
   Problem.cpp
+  Scaler.cpp
   Selection.cpp)
 target_include_directories(AmpRuntime
   PUBLIC ${PROJECT_SOURCE_DIR}/include

@@ -4,6 +4,7 @@
 #define AMP_LIB_RUNTIME_CALL_H
 
 #include "Context.h"
+#include "amp/Runtime/Training.h"
 
 #include <chrono>
 
@@ -51,6 +52,8 @@ struct AmpCall {
   std::string message;
   AmpProfileHandler profileHandler = nullptr;
   void *profileUserData = nullptr;
+  AmpAllReduceHandler allReduceHandler = nullptr;
+  void *allReduceUserData = nullptr;
 
 private:
   std::mutex mutex;

@@ -1,6 +1,8 @@
 //===- AmpDialect.cpp - What mixed precision adds -------------------------===//
 
 #include "amp/Dialect/Amp/AmpDialect.h"
+#include "Dialect/Amp/TrainingAttributes.h"
+#include "amp/Dialect/Amp/AmpOps.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -11,7 +13,12 @@ using namespace mlir::amp;
 
 #include "amp/Dialect/Amp/AmpDialect.cpp.inc"
 
-void AmpDialect::initialize() {}
+void AmpDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "amp/Dialect/Amp/AmpOps.cpp.inc"
+      >();
+}
 
 static LogicalResult verifyPrepareFunction(Operation *op, Attribute value) {
   auto function = dyn_cast<FunctionOpInterface>(op);
@@ -78,6 +85,8 @@ static LogicalResult verifyNarrowPorts(Operation *op, Attribute value) {
 
 LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
+  if (std::optional<LogicalResult> result = verifyStepAttribute(op, attribute))
+    return *result;
   if (attribute.getName() == kPrecisionAttrName) {
     auto type = dyn_cast<StringAttr>(attribute.getValue());
     if (type && type == "f32")
@@ -114,6 +123,9 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
 LogicalResult AmpDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                    unsigned argIndex,
                                                    NamedAttribute attribute) {
+  if (std::optional<LogicalResult> result =
+          verifyStepArgument(op, argIndex, attribute))
+    return *result;
   StringAttr name = attribute.getName();
   if (name != kFrozenAttrName && name != kPreparedAttrName)
     return op->emitError() << "unknown attribute " << name << " on argument "
@@ -126,6 +138,12 @@ LogicalResult AmpDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                            << ", but the function has no '" << kPrepareAttrName
                            << "'";
   return success();
+}
+
+LogicalResult AmpDialect::verifyRegionResultAttribute(
+    Operation *op, unsigned, unsigned resultIndex, NamedAttribute attribute) {
+  // Results could always carry other attributes, so stored IR may have some.
+  return verifyStepResult(op, resultIndex, attribute).value_or(success());
 }
 
 bool mlir::amp::isPinned(Operation *op) {

@@ -1,1 +1,8 @@
-add_amp_library(AmpDialect AmpDialect.cpp WeightOnly.cpp)
+add_amp_library(AmpDialect
+  AmpDialect.cpp
+  AmpOps.cpp
+  BufferizableOpInterfaceImpl.cpp
+  Scaler.cpp
+  TrainingAttributes.cpp
+  WeightOnly.cpp
+)

@@ -94,6 +94,10 @@ void mlir::dnn::registerBufferizableOpInterfaceExternalModels(
   registry.addExtension(+[](MLIRContext *context, DnnDialect *) {
     attachPrimitiveModels<AttentionOp, BatchNormOp, ConvolutionOp, LayerNormOp,
                           MatmulOp, PoolOp, ReorderOp, SoftmaxOp>(*context);
+    attachPrimitiveModels<
+        BatchNormBackwardOp, BatchNormTrainingOp, ConvolutionBackwardDataOp,
+        ConvolutionBackwardWeightsOp, LayerNormBackwardOp, PoolBackwardOp>(
+        *context);
     PackOp::attachInterface<PackModel>(*context);
   });
 }

@@ -2,4 +2,6 @@ add_amp_library(AmpDnnDialect
   BufferizableOpInterfaceImpl.cpp
   DnnDialect.cpp
   DnnOps.cpp
+  DnnTrainingOps.cpp
+  Verifiers.cpp
 )

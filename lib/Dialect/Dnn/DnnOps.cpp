@@ -2,11 +2,11 @@
 
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "Dialect/Dnn/PostOpSyntax.h"
+#include "Dialect/Dnn/Verifiers.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::dnn;
@@ -40,16 +40,6 @@ getOrder(std::optional<ArrayRef<int64_t>> permutation, ShapedType type) {
   return llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
 }
 
-static LogicalResult verifyOperands(Operation *op) {
-  for (Type type : op->getOperandTypes())
-    if (cast<ShapedType>(type).getRank() > kMaxRank)
-      return op->emitOpError("takes at most ") << kMaxRank << " dimensions";
-  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) &&
-      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
-    return op->emitOpError("cannot mix tensors and memrefs");
-  return success();
-}
-
 static LogicalResult verifyOrder(Operation *op, StringRef name,
                                  ArrayRef<int64_t> order, ShapedType type) {
   auto sorted = llvm::to_vector(order);
@@ -62,11 +52,7 @@ static LogicalResult verifyOrder(Operation *op, StringRef name,
 
 static LogicalResult verifyShape(Operation *op, StringRef name, Value value,
                                  ArrayRef<int64_t> expected) {
-  auto type = cast<ShapedType>(value.getType());
-  if (succeeded(verifyCompatibleShape(type.getShape(), expected)))
-    return success();
-  return op->emitOpError("expects ")
-         << name << " of type " << type.clone(expected) << ", not " << type;
+  return verifyShapes(op, expected, {{name, value}});
 }
 
 /// As `verifyShape`, for an operand that is used through `order`.
@@ -86,53 +72,7 @@ static LogicalResult verifyContraction(ContractionOpInterface op,
   if (llvm::count(postOps, PostOpAttr::get(op.getContext(), PostOpKind::Sum)) >
       1)
     return op.emitOpError("takes at most one 'sum' post-op");
-  if (Value bias = op.getBias())
-    return verifyShape(op, "a bias", bias, channels);
-  return success();
-}
-
-/// The extent of a dilated window, unless it overflows.
-static std::optional<int64_t> getSpan(int64_t window, int64_t dilation) {
-  return llvm::checkedMulAdd<int64_t>(window - 1, dilation, 1);
-}
-
-/// Checks the attributes and the result's shape of an op that slides `window`
-/// over an image. `channels` is the result's, or the source's if it is absent.
-template <typename OpType>
-static LogicalResult verifyWindow(OpType op, ArrayRef<int64_t> window,
-                                  std::optional<int64_t> channels) {
-  ShapedType source = op.getSource().getType();
-  int64_t rank = source.getRank();
-  if (rank < 3 || rank > 5)
-    return op.emitOpError("expects a source with 1 to 3 spatial dimensions");
-  for (ArrayRef<int64_t> values : {window, op.getStrides(), op.getDilations(),
-                                   op.getPadsBegin(), op.getPadsEnd()})
-    if (static_cast<int64_t>(values.size()) != rank - 2)
-      return op.emitOpError("expects a window, strides, dilations and pads "
-                            "for ")
-             << rank - 2 << " spatial dimensions";
-
-  SmallVector<int64_t> order = getImageOrder(op.getLayout(), rank);
-  auto expected = llvm::to_vector(source.getShape());
-  expected[order[1]] = channels.value_or(expected[order[1]]);
-  for (auto [index, dimension] : llvm::enumerate(llvm::drop_begin(order, 2))) {
-    int64_t &size = expected[dimension];
-    if (ShapedType::isDynamic(size) || ShapedType::isDynamic(window[index])) {
-      size = ShapedType::kDynamic;
-      continue;
-    }
-    std::optional<int64_t> span =
-        getSpan(window[index], op.getDilations()[index]);
-    std::optional<int64_t> padded =
-        llvm::checkedAdd(size, op.getPadsBegin()[index]);
-    if (padded)
-      padded = llvm::checkedAdd(*padded, op.getPadsEnd()[index]);
-    if (window[index] == 0 || !span || !padded || *span > *padded)
-      return op.emitOpError("has a window that does not fit spatial dimension ")
-             << index;
-    size = (*padded - *span) / op.getStrides()[index] + 1;
-  }
-  return verifyShape(op, "a result", op.getInit(), expected);
+  return verifyShape(op, "a bias", op.getBias(), channels);
 }
 
 //===----------------------------------------------------------------------===//
@@ -140,28 +80,10 @@ static LogicalResult verifyWindow(OpType op, ArrayRef<int64_t> window,
 //===----------------------------------------------------------------------===//
 
 LogicalResult ConvolutionOp::verify() {
-  if (failed(verifyOperands(*this)))
+  if (failed(verifyConvolution(*this, getGroups(), getSource(), getWeights(),
+                               {"a result", getInit()})))
     return failure();
-  ShapedType source = getSource().getType();
-  ArrayRef<int64_t> weights = getWeights().getType().getShape();
-  if (weights.size() < 3 || weights.size() != source.getShape().size())
-    return emitOpError("expects a source and weights of one rank, at least 3");
-  if (failed(verifyWindow(*this, weights.drop_front(2), weights[0])))
-    return failure();
-
-  auto groups = static_cast<int64_t>(getGroups());
-  int64_t channels =
-      source.getDimSize(getChannelDimension(getLayout(), source.getRank()));
-  for (int64_t count : {channels, weights[0]})
-    if (!ShapedType::isDynamic(count) && count % groups != 0)
-      return emitOpError("cannot split ")
-             << count << " channels into " << groups << " groups";
-  if (!ShapedType::isDynamic(channels) && !ShapedType::isDynamic(weights[1]) &&
-      channels / groups != weights[1])
-    return emitOpError("has ")
-           << channels / groups
-           << " source channels per group, but weights for " << weights[1];
-  return verifyContraction(*this, weights[0]);
+  return verifyContraction(*this, getWeights().getType().getDimSize(0));
 }
 
 SmallVector<int64_t> MatmulOp::getSourceOrder() {
@@ -217,44 +139,31 @@ LogicalResult MatmulOp::verify() {
 }
 
 LogicalResult PoolOp::verify() {
-  if (failed(verifyOperands(*this)) ||
-      failed(verifyWindow(*this, getWindow(), std::nullopt)))
-    return failure();
-  for (auto [window, dilation, begin, end] : llvm::zip_equal(
-           getWindow(), getDilations(), getPadsBegin(), getPadsEnd()))
-    if (std::max(begin, end) >= getSpan(window, dilation).value_or(0))
-      return emitOpError("expects each pad to be smaller than the window");
-  return success();
+  return verifyPooling(*this, getWindow(), getSource(),
+                       {"a result", getInit()});
 }
 
 LogicalResult BatchNormOp::verify() {
-  ShapedType source = getSource().getType();
-  if (source.getRank() < 2 || source.getRank() > 5)
-    return emitOpError("expects a source of rank 2 to 5");
-  int64_t channels =
-      source.getDimSize(getChannelDimension(getLayout(), source.getRank()));
-  return success(
-      succeeded(verifyOperands(*this)) &&
-      succeeded(verifyShape(*this, "a scale", getScale(), channels)) &&
-      succeeded(verifyShape(*this, "a shift", getShift(), channels)) &&
-      succeeded(verifyShape(*this, "a mean", getMean(), channels)) &&
-      succeeded(verifyShape(*this, "a variance", getVariance(), channels)) &&
-      succeeded(verifyShape(*this, "a result", getInit(), source.getShape())));
+  return verifyBatchNorm(*this, getLayout(), getSource(),
+                         {{"a scale", getScale()},
+                          {"a shift", getShift()},
+                          {"a mean", getMean()},
+                          {"a variance", getVariance()}},
+                         {{"a result", getInit()}});
 }
 
 LogicalResult LayerNormOp::verify() {
   ArrayRef<int64_t> shape = getSource().getType().getShape();
   if (shape.empty())
     return emitOpError("expects a source of rank 1 or more");
-  auto fits = [&](StringRef name, Value value, ArrayRef<int64_t> expected) {
-    return !value || succeeded(verifyShape(*this, name, value, expected));
-  };
-  return success(succeeded(verifyOperands(*this)) &&
-                 fits("an addend", getAddend(), shape) &&
-                 fits("a scale", getScale(), shape.back()) &&
-                 fits("a shift", getShift(), shape.back()) &&
-                 fits("a result", getInit(), shape) &&
-                 fits("a rounded result", getRounded(), shape));
+  if (failed(verifyOperands(*this)) ||
+      failed(verifyShapes(*this, shape.back(),
+                          {{"a scale", getScale()}, {"a shift", getShift()}})))
+    return failure();
+  return verifyShapes(*this, shape,
+                      {{"an addend", getAddend()},
+                       {"a result", getInit()},
+                       {"a rounded result", getRounded()}});
 }
 
 SmallVector<int64_t> AttentionOp::getQueryOrder() {

@@ -11,9 +11,11 @@ namespace mlir::amp {
 using ModelTable = llvm::StringMap<std::shared_ptr<const OpModel>>;
 using Term = OpDescriber::Term;
 
+void addAmpModels(ModelTable &models);
 void addArithModels(ModelTable &models);
 void addControlFlowModels(ModelTable &models);
 void addDnnModels(ModelTable &models);
+void addDnnTrainingModels(ModelTable &models);
 void addFuncModels(ModelTable &models);
 void addLinalgModels(ModelTable &models);
 void addMathModels(ModelTable &models);

@@ -43,6 +43,7 @@ private:
   bool recordView(Operation *op);
   template <typename OpType>
   bool toChannelsLast(OpType op);
+  bool moveImages(dnn::ImageOpInterface op);
   bool absorbTransposes(dnn::AttentionOp op);
   bool follow(dnn::SoftmaxOp op);
   bool follow(linalg::LinalgOp op);
@@ -86,6 +87,8 @@ bool LayoutPropagation::propagate(Operation *op) {
     recordReshapedCast(op);
   if (auto convolution = dyn_cast<dnn::ConvolutionOp>(op))
     return toChannelsLast(convolution);
+  if (auto training = dyn_cast<dnn::ImageOpInterface>(op))
+    return moveImages(training);
   if (auto attention = dyn_cast<dnn::AttentionOp>(op))
     return absorbTransposes(attention);
   if (llvm::none_of(op->getOperands(),
@@ -222,14 +225,48 @@ Operation *LayoutPropagation::clonePrimitive(Operation *op,
   return cloneInOrder(op, operands, order);
 }
 
+/// The order that makes `image`, which is in `layout`, channels-last.
+static DimensionOrder getChannelsLastOrder(Value image, dnn::Layout layout) {
+  int64_t rank = getTensorType(image).getRank();
+  return applyPermutation(dnn::getImageOrder(layout, rank),
+                          invertPermutationVector(dnn::getImageOrder(
+                              dnn::Layout::ChannelsLast, rank)));
+}
+
 template <typename OpType>
 bool LayoutPropagation::toChannelsLast(OpType op) {
-  int64_t rank = op.getSource().getType().getRank();
-  DimensionOrder order =
-      applyPermutation(dnn::getImageOrder(op.getLayout(), rank),
-                       invertPermutationVector(dnn::getImageOrder(
-                           dnn::Layout::ChannelsLast, rank)));
+  DimensionOrder order = getChannelsLastOrder(op.getSource(), op.getLayout());
   cast<OpType>(clonePrimitive(op, order)).setLayout(dnn::Layout::ChannelsLast);
+  return true;
+}
+
+/// The kernels of training all want channels-last images.
+bool LayoutPropagation::moveImages(dnn::ImageOpInterface op) {
+  DimensionOrder order =
+      getChannelsLastOrder(op->getOperand(0), op.getLayout());
+  auto original = cast<DestinationStyleOpInterface>(*op);
+  auto copy = cast<dnn::ImageOpInterface>(builder.clone(*op));
+  copy.setLayout(dnn::Layout::ChannelsLast);
+  for (OpOperand &operand : op->getOpOperands()) {
+    bool isInit = original.isDpsInit(&operand);
+    Value value = operand.get();
+    if (op.isImage(operand))
+      value = isInit ? layouts.createEmpty(builder, value, order)
+                     : layouts.get(value, order);
+    copy->setOperand(operand.getOperandNumber(), value);
+    if (!isInit)
+      continue;
+    OpResult result = original.getTiedOpResult(&operand);
+    Value stored = copy->getResult(result.getResultNumber());
+    stored.setType(value.getType());
+    if (op.isImage(operand))
+      layouts.replace(result, stored, order);
+    else
+      result.replaceAllUsesWith(stored);
+  }
+  // The destinations and reorders were made after the copy.
+  copy->moveBefore(op);
+  restoreOperands(copy);
   return true;
 }
 

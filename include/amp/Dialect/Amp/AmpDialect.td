@@ -10,8 +10,8 @@ def Amp_Dialect : Dialect {
   let cppNamespace = "::mlir::amp";
   let summary = "What mixed precision adds to other dialects";
   let description = [{
-    The `amp` dialect owns the attributes through which users steer the passes
-    and through which the passes talk to each other.
+    The `amp` dialect has the ops of loss scaling. It also owns the attributes
+    through which users steer the passes, and the passes talk to each other.
 
     | Attribute | On | Meaning |
     |---|---|---|
@@ -21,11 +21,17 @@ def Amp_Dialect : Dialect {
     | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
     | `amp.narrow = {type = bf16, operands = array<i32: 0, 1>}` | op | The `operands`, `results` and block `arguments` (counted through all blocks) that are to become narrow. |
     | `amp.reason = "allowed"` | op | Why the op is to be narrow, or to stay f32. |
+    | `amp.state = 0` | argument | Training state: the result at that position is its next value. |
+    | `amp.initial = 0.0 : f32` | argument | What its elements hold before the first step. |
+    | `amp.scaler = {kind = "dynamic"}` | function | The [settings of its loss scaler](../training-ir.md#the-scaler). |
+    | `amp.status` | result | What became of the step, as `amp.update_scale` says. |
+    | `amp.saved = 0` | result, argument | The forward function saves this value for the backward one. |
     | `amp.policy`, `amp.report` | module | The policy in force and the report so far, while a pipeline runs. |
   }];
 
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
 }
 
 #endif // AMP_DIALECT_AMP_AMPDIALECT_TD

@@ -1,3 +1,5 @@
 amp_tablegen(AmpDialect.td AmpDialect.h.inc -gen-dialect-decls)
 amp_tablegen(AmpDialect.td AmpDialect.cpp.inc -gen-dialect-defs)
-amp_tablegen(AmpDialect.td amp-dialect.md -gen-dialect-doc)
+amp_tablegen(AmpOps.td AmpOps.h.inc -gen-op-decls)
+amp_tablegen(AmpOps.td AmpOps.cpp.inc -gen-op-defs)
+amp_tablegen(AmpOps.td amp-dialect.md -gen-dialect-doc)

@@ -34,7 +34,8 @@ def Dnn_Dialect : Dialect {
     | `silu` | `x * sigmoid(x)` |
     | `hardswish` | `x * min(max(x / 6 + 1 / 2, 0), 1)` |
 
-    `--amp-decompose-dnn` gives each op's reference meaning in `linalg`.
+    `--amp-decompose-dnn` gives the reference meaning of each op of inference in
+    `linalg`. Those of training are tested against PyTorch.
   }];
 
   let useDefaultAttributePrinterParser = 1;

@@ -42,4 +42,18 @@ def Dnn_ContractionOpInterface : OpInterface<"ContractionOpInterface"> {
   ];
 }
 
+def Dnn_ImageOpInterface : OpInterface<"ImageOpInterface"> {
+  let cppNamespace = "::mlir::dnn";
+  let description = [{
+    An op of training, some of whose operands are images in one layout.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::dnn::Layout", "getLayout">,
+    InterfaceMethod<"", "void", "setLayout",
+      (ins "::mlir::dnn::Layout":$layout)>,
+    InterfaceMethod<"Whether the layout applies to `operand`.", "bool",
+      "isImage", (ins "::mlir::OpOperand &":$operand)>,
+  ];
+}
+
 #endif // AMP_DIALECT_DNN_DNNINTERFACES_TD

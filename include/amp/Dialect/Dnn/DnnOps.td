@@ -320,4 +320,6 @@ def Dnn_PackOp : Dnn_Op<"pack"> {
   }];
 }
 
+include "amp/Dialect/Dnn/DnnTrainingOps.td"
+
 #endif // AMP_DIALECT_DNN_DNNOPS_TD

@@ -40,17 +40,27 @@ class ImportedGraph:
 
 
 def import_graph(
-    module: GraphModule, frozen: Collection[int] = (), names: Mapping[int, str] | None = None
+    module: GraphModule,
+    frozen: Collection[int] = (),
+    names: Mapping[int, str] | None = None,
+    *,
+    argument_attributes: Mapping[int, str] | None = None,
+    result_attributes: Mapping[int, str] | None = None,
+    attributes: str = "",
+    name: str = "main",
 ) -> ImportedGraph:
     """Translates a graph whose nodes have `meta["val"]`, or raises `ExportError`.
 
     `frozen` has the positions of the inputs that are weights, and `names` their locations.
+    Attributes are MLIR text without the braces, such as `amp.state = 0 : i64`. Those of
+    arguments and results are keyed by position among the graph's inputs and outputs.
     """
     with _disable_current_modes():
         walker = Walker(module)
-        walker.declare_inputs(frozen, names)
-        outputs = walker.finish(walker.translate_body())
-        return ImportedGraph(b"".join(walker.builder.serialize()), walker.inputs, outputs)
+        walker.declare_inputs(frozen, names, attributes=argument_attributes)
+        outputs = walker.finish(walker.translate_body(), result_attributes)
+        text = b"".join(walker.builder.serialize(name, attributes))
+        return ImportedGraph(text, walker.inputs, outputs)
 
 
 def why_unsupported(node: Node) -> str | None:
@@ -97,6 +107,7 @@ class Walker:
         names: Mapping[int, str] | None = None,
         constants: Mapping[str, tuple[str, Any]] | None = None,
         keep_numbers: bool = False,
+        attributes: Mapping[int, str] | None = None,
     ) -> dict[Any, str]:
         """Makes arguments, but `constants` of the inputs whose name and data they give.
 
@@ -121,8 +132,9 @@ class Walker:
         for node, (position, type) in types.items():
             b.locate((names or {}).get(position, node.name))
             self._values[node] = type
+            marks = ["amp.frozen" * (position in frozen), (attributes or {}).get(position, "")]
             if isinstance(type, TensorType):
-                self._values[node] = b.argument(type, position in frozen)
+                self._values[node] = b.argument(type, ", ".join(filter(None, marks)))
                 tensors.append(self._values[node])
             elif isinstance(type, Symbolic) and (keep_numbers or type not in sizes):
                 numbers.append((b.argument(TensorType((), type.dtype)), type))
@@ -144,7 +156,7 @@ class Walker:
         outputs = map_arg(self._module.graph.output_node().args[0], self._values.__getitem__)
         return outputs if isinstance(outputs, list | tuple) else [outputs]
 
-    def finish(self, outputs: Sequence[Any]) -> list[int]:
+    def finish(self, outputs: Sequence[Any], attributes: Mapping[int, str] | None = None) -> list[int]:
         """Returns the positions of the outputs that become results."""
         b = self.builder
         b.locate("output")
@@ -156,7 +168,7 @@ class Walker:
                 for position, each in enumerate(outputs)
                 if isinstance(each, Value | Symbolic)
             }
-        b.finish(list(results.values()))
+        b.finish(list(results.values()), [(attributes or {}).get(each, "") for each in results])
         return list(results)
 
     def _translate(self, node: Node) -> Any:

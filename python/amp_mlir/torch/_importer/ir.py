@@ -107,6 +107,10 @@ def typed(*values: Value) -> str:
     return f"{join(values)} : {join(value.type for value in values)}"
 
 
+def _braced(attributes: str, before: str = " ") -> str:
+    return f"{before}{{{attributes}}}" if attributes else ""
+
+
 def quote(text: str) -> str:
     """A string literal. Whatever `text` holds, it cannot end the literal."""
     escaped = re.sub(
@@ -143,7 +147,7 @@ def _raw_bytes(tensor: torch.Tensor) -> memoryview:
 
 
 class Builder:
-    """Builds `@main`, op by op. Each op gets the location that is current.
+    """Builds a function, op by op. Each op gets the location that is current.
 
     Dynamic sizes are computed once each, at the top of the function.
     """
@@ -153,7 +157,7 @@ class Builder:
         self._numbers = itertools.count()
         self._depth = 1
         self._arguments: list[str] = []
-        self._results: Sequence[Value] = ()
+        self._results: list[str] = []
         self._prologue: list[str] = []
         self._lines: list[str] = []
         self.expressions = Expressions(self._define_in_prologue)
@@ -165,10 +169,9 @@ class Builder:
     def new_name(self) -> str:
         return f"%v{next(self._numbers)}"
 
-    def argument(self, type: TensorType, frozen: bool = False) -> Value:
+    def argument(self, type: TensorType, attributes: str = "") -> Value:
         value = Value(f"%arg{len(self._arguments)}", type)
-        attributes = " {amp.frozen}" if frozen else ""
-        self._arguments.append(f"{value}: {type}{attributes} {self._location}")
+        self._arguments.append(f"{value}: {type}{_braced(attributes)} {self._location}")
         return value
 
     def index(self, size: Size) -> str:
@@ -241,14 +244,15 @@ class Builder:
         self._blobs[key] = tensor
         return self.tensor(f"arith.constant dense_resource<{key}> :", type)
 
-    def finish(self, results: Sequence[Value]) -> None:
-        self._results = results
+    def finish(self, results: Sequence[Value], attributes: Sequence[str] = ()) -> None:
+        pairs = zip(results, attributes or [""] * len(results), strict=True)
+        self._results = [f"{value.type}{_braced(text)}" for value, text in pairs]
         self.statement(f"return {typed(*results)}" if results else "return")
 
-    def serialize(self) -> Iterator[bytes]:
+    def serialize(self, name: str = "main", attributes: str = "") -> Iterator[bytes]:
         """The module's text, in pieces, so that only one weight is in hex at a time."""
-        results = join(value.type for value in self._results)
-        header = f"func.func @main({join(self._arguments)}) -> ({results}) {{"
+        signature = f"@{name}({join(self._arguments)}) -> ({join(self._results)})"
+        header = f"func.func {signature}{_braced(attributes, ' attributes ')} {{"
         yield "\n".join([header, *self._prologue, *self._lines, "}\n"]).encode()
         if not self._blobs:
             return

@@ -8,6 +8,7 @@ from . import (  # noqa: F401
     division,
     elementwise,
     indexing,
+    marks,
     movement,
     normalization,
     numbers,

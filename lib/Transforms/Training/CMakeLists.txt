@@ -1,0 +1,3 @@
+target_sources(AmpTransforms PRIVATE
+  LossScale.cpp
+)
