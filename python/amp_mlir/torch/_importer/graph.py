@@ -156,7 +156,9 @@ class Walker:
         outputs = map_arg(self._module.graph.output_node().args[0], self._values.__getitem__)
         return outputs if isinstance(outputs, list | tuple) else [outputs]
 
-    def finish(self, outputs: Sequence[Any], attributes: Mapping[int, str] | None = None) -> list[int]:
+    def finish(
+        self, outputs: Sequence[Any], attributes: Mapping[int, str] | None = None
+    ) -> list[int]:
         """Returns the positions of the outputs that become results."""
         b = self.builder
         b.locate("output")
