@@ -20,7 +20,8 @@ class Invocation {
 public:
   Invocation(AmpCall &call, const char *location, const char *op);
 
-  /// Adds the next operand. The source comes first and the destination last.
+  /// Adds the next operand. Inputs come first, and then the main result and
+  /// any others.
   void add(int argument, Role role, const char *name, const AmpTensor *tensor);
   void addSource(const AmpTensor *source) {
     add(DNNL_ARG_SRC, Role::Input, "source", source);

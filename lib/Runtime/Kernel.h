@@ -13,7 +13,7 @@
 namespace mlir::amp::runtime {
 
 /// The most operands that one op may have.
-constexpr int maxOperands = 8;
+constexpr int maxOperands = 9;
 
 /// A oneDNN primitive, or a loop of our own. Threads may share it.
 class Kernel {

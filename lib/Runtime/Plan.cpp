@@ -4,13 +4,14 @@
 #include "Error.h"
 #include "Selection.h"
 
+#include <algorithm>
+
 namespace mlir::amp::runtime {
 
 static std::string joinTypes(const Problem &problem, bool ofOutputs) {
   std::string types;
   for (const Operand &operand : problem.operands)
-    if (operand.role != Role::Parameter &&
-        (operand.role == Role::Output) == ofOutputs)
+    if (operand.role != Role::Parameter && operand.isOutput() == ofOutputs)
       types.append(types.empty() ? "" : ",")
           .append(getTypeName(operand.view.type));
   return types;
@@ -22,12 +23,13 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
   Route route;
   route.slot = operand.slot;
   route.isZeros = operand.isZeros;
+  route.isOutput = operand.isOutput();
   if (operand.createCopyIn) {
     route.stagingBytes = layout.getDenseBytes();
     route.copyIn = operand.createCopyIn(layout);
     return route;
   }
-  if (isBlocked(problem, operand)) {
+  if (isBlocked(operand)) {
     route.format = {
         layout.rowMajor(),
         operand.ownFormat
@@ -36,31 +38,39 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
     route.format->order = operand.packingOrder;
     if (operand.isPacked)
       return route;
-    route.reorder = createReorder(toDnnl(layout), route.format->blocked);
+    const dnnl::memory::desc plain = toDnnl(layout);
+    const dnnl::memory::desc &blocked = route.format->blocked;
+    route.reorder = route.isOutput ? createReorder(blocked, plain)
+                                   : createReorder(plain, blocked);
   }
   if (!operand.needsCopy && layout.type == operand.view.type &&
       layout.hasSameStrides(operand.view))
     return route;
   route.stagingBytes = layout.getDenseBytes();
-  if (operand.role != Role::Output || problem.readsOutput())
+  if (!route.isOutput || problem.readsOutput())
     route.copyIn = createCopy(operand.view, layout);
-  if (operand.role == Role::Output)
+  if (route.isOutput)
     route.copyOut = createCopy(layout, operand.view);
   return route;
 }
 
 Plan::Plan(AmpContext &context, Problem problem,
            const std::function<void(Problem &)> &describe) {
-  const Layout result = problem.operands.back().view;
-  shape = concat(result);
+  std::vector<Layout> results;
+  for (const Operand &operand : problem.operands)
+    if (operand.isOutput())
+      results.push_back(operand.view);
+  shape = concat(results.at(0));
   types = joinTypes(problem, false) + "->" + joinTypes(problem, true);
   describe(problem);
   name = problem.name;
-  if (result.isEmpty())
+  if (std::all_of(results.begin(), results.end(),
+                  std::mem_fn(&Layout::isEmpty)))
     return;
-  for (int dim = 0; dim < result.rank; ++dim)
-    require(result.sizes[dim] == 1 || result.strides[dim] != 0,
-            "the destination has a stride of 0");
+  for (const Layout &result : results)
+    for (int dim = 0; dim < result.rank && !result.isEmpty(); ++dim)
+      require(result.sizes[dim] == 1 || result.strides[dim] != 0,
+              "the destination has a stride of 0");
 
   auto [primitive, layouts] = select(context, problem);
   std::vector<int> arguments;
@@ -84,8 +94,9 @@ void Plan::run(AmpContext &context, void *const *data) const {
   // All bits clear is zero in every type. It is never written.
   alignas(64) static float zero = 0;
   BufferPool &pool = *context.pool;
-  std::array<void *, maxOperands> operands;
-  std::array<Buffer, maxOperands> staged;
+  // Where each operand is for the kernel, and before it is reordered.
+  std::array<void *, maxOperands> operands, plain;
+  std::array<Buffer, maxOperands> staged, blocked;
   std::array<std::shared_ptr<void>, maxOperands> packed;
 
   for (size_t i = 0; i < routes.size(); ++i) {
@@ -96,14 +107,18 @@ void Plan::run(AmpContext &context, void *const *data) const {
       if (copy)
         copy->copy(pool, operands[i], buffer.get());
       operands[i] = buffer.get();
-      staged[i] = std::move(buffer);
+      return buffer;
     };
     if (route.copyIn || route.copyOut)
-      stage(route.copyIn.get(), route.stagingBytes);
+      staged[i] = stage(route.copyIn.get(), route.stagingBytes);
+    plain[i] = operands[i];
     if (!route.format)
       continue;
     if (route.reorder) {
-      stage(route.reorder.get(), int64_t(route.format->blocked.get_size()));
+      blocked[i] = stage(route.isOutput ? nullptr : route.reorder.get(),
+                         int64_t(route.format->blocked.get_size()));
+      if (!route.isOutput)
+        staged[i] = nullptr;
       continue;
     }
     packed[i] =
@@ -112,9 +127,13 @@ void Plan::run(AmpContext &context, void *const *data) const {
   }
 
   kernel->run(pool, operands.data());
-  for (size_t i = 0; i < routes.size(); ++i)
-    if (routes[i].copyOut)
-      routes[i].copyOut->copy(pool, operands[i], data[routes[i].slot]);
+  for (size_t i = 0; i < routes.size(); ++i) {
+    const Route &route = routes[i];
+    if (route.isOutput && route.reorder)
+      route.reorder->copy(pool, operands[i], plain[i]);
+    if (route.copyOut)
+      route.copyOut->copy(pool, plain[i], data[route.slot]);
+  }
 }
 
 void Plan::prepare(AmpContext &context, void *const *data) const {

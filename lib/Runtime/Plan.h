@@ -34,17 +34,18 @@ private:
     /// Copies to and from a staging buffer, where one is needed.
     std::unique_ptr<Kernel> copyIn, copyOut;
     int64_t stagingBytes = 0;
-    /// For weights that the kernel lays out: how, and then the reorder that
-    /// does it on every run, unless they are packed.
+    /// For an operand that the kernel lays out: how, and then the reorder that
+    /// does or undoes it on every run, unless it is packed.
     std::optional<WeightsFormat> format;
     std::unique_ptr<Kernel> reorder;
+    bool isOutput = false;
   };
 
   static Route createRoute(const Problem &problem, const Operand &operand,
                            const Layout &layout,
                            const dnnl::primitive_desc &primitive);
 
-  /// Null if the result is empty.
+  /// Null if all results are empty.
   std::unique_ptr<Kernel> kernel;
   std::vector<Route> routes;
   std::string name, types, shape, kernelName = "none";

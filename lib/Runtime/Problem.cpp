@@ -6,6 +6,29 @@
 #include <algorithm>
 
 namespace mlir::amp::runtime {
+namespace {
+
+class ZeroFill final : public Kernel {
+public:
+  explicit ZeroFill(const std::vector<Layout> &outputs) {
+    for (const Layout &output : outputs)
+      copies.push_back(createCopy(
+          Layout::splat(AMP_F32, output.rank, output.sizes.data()), output));
+  }
+
+  const char *getName() const override { return "amp:copy"; }
+
+  void run(BufferPool &pool, void *const *data) const override {
+    const float zero = 0;
+    for (size_t i = 0; i < copies.size(); ++i)
+      copies[i]->copy(pool, &zero, data[i]);
+  }
+
+private:
+  std::vector<std::unique_ptr<Kernel>> copies;
+};
+
+} // namespace
 
 Operand *Problem::find(int argument) {
   for (Operand &operand : operands)
@@ -44,6 +67,18 @@ void Problem::offerImages() {
     image->offer(isPlanar ? image->view.rowMajor() : channelsLast,
                  channelsLast);
   }
+}
+
+void Problem::solveWithZeros() {
+  auto isInput = [](const Operand &operand) { return !operand.isOutput(); };
+  operands.erase(std::remove_if(operands.begin(), operands.end(), isInput),
+                 operands.end());
+  for (Operand &output : operands)
+    output.offer(output.view);
+  describe = nullptr;
+  createOwnKernel = [](const std::vector<Layout> &layouts) {
+    return std::make_unique<ZeroFill>(layouts);
+  };
 }
 
 /// Appends an activation to `chain`, and returns its name.

@@ -22,9 +22,13 @@ enum class Role {
   /// An input that kernels read in f32, such as a bias.
   Parameter,
   Output,
+  /// An output that kernels write in f32, such as a sum over the batch.
+  Sum,
 };
 
 struct Operand {
+  bool isOutput() const { return role == Role::Output || role == Role::Sum; }
+
   /// Sets both layouts that a kernel may be offered.
   void offer(const Layout &preferredLayout, const Layout &denseLayout) {
     preferred = preferredLayout;
@@ -50,6 +54,9 @@ struct Operand {
   bool isZeros = false;
   /// Whether the kernel must read a copy, since it overwrites the original.
   bool needsCopy = false;
+  /// Whether the primitive picks the layout even if the operand is not packed,
+  /// so that it is reordered on every run.
+  bool needsBlocking = false;
   /// The layout to offer a kernel first, and a dense one that it is sure to
   /// like. The operand is staged if the one taken is not the view's.
   Layout preferred = {}, fallback = {};
@@ -79,6 +86,10 @@ struct Problem {
   /// row-major: an op that does little arithmetic cannot repay two transposes.
   void offerImages();
 
+  /// Drops the inputs, and has every output filled with zeros. oneDNN would
+  /// leave the result of an empty sum unwritten.
+  void solveWithZeros();
+
   void setPostOps(const AmpPostOps &ops);
 
   /// Whether a sum post-op reads the destination.
@@ -94,8 +105,6 @@ struct Problem {
   std::vector<Operand> operands;
   AmpPostOps postOps = {};
   double flops = 0;
-  /// Whether weights that are not packed need the primitive's layout too.
-  bool needsBlockedWeights = false;
   /// Whether narrow weights beat widened ones beside an f32 source.
   bool prefersNarrowWeights = false;
 

@@ -28,9 +28,9 @@ static const Operand *findRole(const Problem &problem, Role role) {
   return nullptr;
 }
 
-bool isBlocked(const Problem &problem, const Operand &operand) {
-  return operand.role == Role::Weights &&
-         (operand.isPacked || problem.needsBlockedWeights);
+bool isBlocked(const Operand &operand) {
+  return operand.needsBlocking ||
+         (operand.role == Role::Weights && operand.isPacked);
 }
 
 static AmpFloatType getKernelType(const Operand &operand, Widening widening) {
@@ -54,9 +54,8 @@ static Selection ask(const Problem &problem, Widening widening,
   auto lookUp = [&](int argument) -> dnnl::memory::desc {
     for (size_t i = 0; i < problem.operands.size(); ++i)
       if (problem.operands[i].argument == argument)
-        return isBlocked(problem, problem.operands[i])
-                   ? toDnnlAny(selection.layouts[i])
-                   : toDnnl(selection.layouts[i]);
+        return isBlocked(problem.operands[i]) ? toDnnlAny(selection.layouts[i])
+                                              : toDnnl(selection.layouts[i]);
     return {};
   };
   selection.primitive = problem.describe(lookUp, problem.getAttributes(lookUp));

@@ -11,13 +11,13 @@ namespace mlir::amp::runtime {
 struct Selection {
   /// Is empty where the problem's own kernel is to run.
   dnnl::primitive_desc primitive;
-  /// The type and strides in which the kernel takes each operand. Weights that
-  /// the primitive lays out are reordered from these.
+  /// The type and strides in which the kernel takes each operand. Those that
+  /// the primitive lays out are reordered from or to these.
   std::vector<Layout> layouts;
 };
 
 /// Whether the primitive picks the layout of `operand`.
-bool isBlocked(const Problem &problem, const Operand &operand);
+bool isBlocked(const Operand &operand);
 
 /// Gives the notice that an op on `type` runs in f32.
 void notifyOfWidening(AmpContext &context, AmpFloatType type);

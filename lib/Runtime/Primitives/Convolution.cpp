@@ -75,15 +75,8 @@ static void describeConvolution(const AmpConvolutionParams &params,
   Operand &destination = problem[DNNL_ARG_DST];
   int64_t groups = params.groups;
   int64_t channels = weights.view.sizes[0];
-  require(groups >= 1, "there cannot be ", groups, " groups");
-  require(weights.view.rank == source.view.rank && channels % groups == 0 &&
-              source.view.sizes[1] % groups == 0 &&
-              source.view.sizes[1] / groups == weights.view.sizes[1],
-          "a source of shape ", source.view,
-          " does not match weights of shape ", weights.view, " in ", groups,
-          groups == 1 ? " group" : " groups");
-  Window window(params.window, source.view, &weights.view.sizes[2]);
-  window.requireResult(source.view, channels, destination.view);
+  Window window =
+      getConvolutionWindow(params, source.view, weights.view, destination.view);
   problem.offerVector(DNNL_ARG_BIAS, "bias", channels);
   problem.setPostOps(params.postOps);
   if (destination.view.isEmpty())
@@ -108,7 +101,7 @@ static void describeConvolution(const AmpConvolutionParams &params,
   }
   weights.offer(weights.view.isDense() ? weights.view.normalized()
                                        : weights.view.rowMajor());
-  problem.needsBlockedWeights = true;
+  weights.needsBlocking = true;
   problem.describe = [window](const DescriptorLookup &get,
                               const dnnl::primitive_attr &attributes) {
     return preferOneLayout([&] {

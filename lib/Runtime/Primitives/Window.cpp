@@ -38,6 +38,21 @@ void Window::requireResult(const Layout &source, int64_t channels,
           ", but the destination has shape ", destination);
 }
 
+Window getConvolutionWindow(const AmpConvolutionParams &params,
+                            const Layout &source, const Layout &weights,
+                            const Layout &destination) {
+  int64_t groups = params.groups;
+  require(groups >= 1, "there cannot be ", groups, " groups");
+  require(weights.rank == source.rank && weights.sizes[0] % groups == 0 &&
+              source.sizes[1] % groups == 0 &&
+              source.sizes[1] / groups == weights.sizes[1],
+          "a source of shape ", source, " does not match weights of shape ",
+          weights, " in ", groups, groups == 1 ? " group" : " groups");
+  Window window(params.window, source, &weights.sizes[2]);
+  window.requireResult(source, weights.sizes[0], destination);
+  return window;
+}
+
 int getSpatialRank(int sourceRank) {
   require(sourceRank >= 3 && sourceRank <= AMP_MAX_SPATIAL_RANK + 2,
           "the source has rank ", sourceRank, ", but should have rank 3 to ",

@@ -21,6 +21,11 @@ struct Window {
   dnnl::memory::dims sizes, strides, gaps, padsBegin, padsEnd;
 };
 
+/// Checks that the operands of a convolution fit each other.
+Window getConvolutionWindow(const AmpConvolutionParams &params,
+                            const Layout &source, const Layout &weights,
+                            const Layout &destination);
+
 /// Checks that the source is a batch of images, and returns its spatial rank.
 int getSpatialRank(int sourceRank);
 
