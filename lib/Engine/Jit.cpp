@@ -38,6 +38,8 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampBatchNorm);
   AMP_DEFINE(ampChooseBatchTile);
   AMP_DEFINE(ampConvolution);
+  AMP_DEFINE(ampConvolutionBackwardData);
+  AMP_DEFINE(ampConvolutionBackwardWeights);
   AMP_DEFINE(ampCurrentStatus);
   AMP_DEFINE(ampFail);
   AMP_DEFINE(ampFree);

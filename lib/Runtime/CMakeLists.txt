@@ -27,6 +27,7 @@ add_library(AmpRuntime SHARED
   Primitives/AttentionKernel.cpp
   Primitives/BatchNorm.cpp
   Primitives/Convolution.cpp
+  Primitives/ConvolutionBackward.cpp
   Primitives/Depthwise.cpp
   Primitives/LayerNorm.cpp
   Primitives/Matmul.cpp

@@ -3,9 +3,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_executable(amp-runtime-tests
   AttentionTest.cpp
   CallTest.cpp
+  ConvolutionBackwardTest.cpp
   ConvolutionTest.cpp
   Fixture.cpp
   LayerNormTest.cpp
+  LossScalingTest.cpp
   MatmulTest.cpp
   NormalizationTest.cpp
   PoolingTest.cpp
