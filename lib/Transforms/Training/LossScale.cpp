@@ -19,9 +19,11 @@ namespace mlir::amp {
 using namespace mlir;
 using namespace mlir::amp;
 
-/// The ops after `gradients` that depend on them and feed only `states`, which
-/// are operands of the function's terminator. They come in their order.
+/// The ops that depend on `gradients` and feed only `states`, which are
+/// operands of the function's terminator, but not `condition`. They come in
+/// their order.
 static SmallVector<Operation *> findUpdate(Operation *gradients,
+                                           Value condition,
                                            ArrayRef<OpOperand *> states) {
   Block *block = gradients->getBlock();
   auto getUser = [&](OpOperand &use) {
@@ -39,8 +41,8 @@ static SmallVector<Operation *> findUpdate(Operation *gradients,
     auto feedsState = [&](OpOperand &use) {
       return stateUses.contains(&use) || update.contains(getUser(use));
     };
-    if (&op != gradients && dependent.contains(&op) &&
-        llvm::all_of(op.getUses(), feedsState))
+    if (&op != gradients && &op != condition.getDefiningOp() &&
+        dependent.contains(&op) && llvm::all_of(op.getUses(), feedsState))
       update.insert(&op);
   }
   return llvm::to_vector(llvm::reverse(update));
@@ -129,7 +131,7 @@ void StepRewriter::commitIf(Value condition, Operation *unscale) {
   if (states.empty())
     return;
 
-  SmallVector<Operation *> update = findUpdate(unscale, states);
+  SmallVector<Operation *> update = findUpdate(unscale, condition, states);
   auto commit = builder.create<scf::IfOp>(TypeRange(before), condition,
                                           /*withElseRegion=*/true);
   for (Operation *op : update)

@@ -38,7 +38,7 @@ def Amp_LossSeedOp
   let arguments = (ins Amp_F32Tensor:$seed, 0DTensorOf<[F32]>:$loss);
   let results = (outs Amp_F32Tensor:$result);
   let assemblyFormat = [{
-    $seed `for` $loss custom<ScalarTensor>(type($loss)) attr-dict `:` type($seed)
+    $seed `for` $loss `` custom<ScalarTensor>(type($loss)) attr-dict `:` type($seed)
   }];
 }
 
@@ -58,7 +58,7 @@ def Amp_GradientsOp : Amp_Op<"gradients", [Pure]> {
   let results = (outs Variadic<Amp_F32Tensor>:$results);
   let assemblyFormat = [{
     $values attr-dict `:` type($values)
-    custom<TensorResults>(ref(type($values)), type($results))
+    `` custom<TensorResults>(ref(type($values)), type($results))
   }];
   let hasVerifier = 1;
 }
@@ -85,7 +85,7 @@ class Amp_UpdateOp<string mnemonic>
   }];
   string typesFormat = [{
     attr-dict `:` type($values)
-    custom<TensorResults>(ref(type($values)), type($updated))
+    `` custom<TensorResults>(ref(type($values)), type($updated))
   }];
   string scaledFormat = " $values `by` `(` $scale `:` type($scale) `)` ";
 }
