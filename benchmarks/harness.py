@@ -4,11 +4,16 @@ A machine's speed drifts, so the contestants take turns and only ratios within o
 are compared.
 """
 
+import argparse
+import multiprocessing
+import os
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +25,8 @@ _MIN_CALLS = 2
 
 # The relative error beyond which a result is wrong, not just rounded.
 _TOLERANCES = {"f32": 1e-3, "f16": 2e-2, "bf16": 1e-1, "f32/bf16": 2e-2}
+
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -42,6 +49,21 @@ class UnavailableError(Exception):
 
 class WrongResultError(Exception):
     """A contestant's time would mean nothing."""
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not positive")
+    return int(text)
+
+
+def afresh(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """Calls in a new process with empty caches, so that every compilation is cold."""
+    with tempfile.TemporaryDirectory() as caches:
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(caches, "inductor")
+        os.environ["AMP_CODE_CACHE"] = os.path.join(caches, "amp")
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(function, *arguments).result()
 
 
 def check(contestants: Sequence[Contestant], reference: torch.Tensor) -> None:

@@ -5,6 +5,8 @@ import platform
 import re
 from pathlib import Path
 
+import amp_mlir
+
 
 def cpu_name() -> str:
     info = Path("/proc/cpuinfo")
@@ -20,3 +22,8 @@ def versions() -> str:
     installed = {each.name: each.version for each in importlib.metadata.distributions()}
     names = ("torch", "transformers", "openvino", "onnxruntime")
     return ", ".join(f"{name} {installed[name]}" for name in names if name in installed)
+
+
+def resolve_type(type: str) -> str:
+    """The type that amp-mlir computes in on this CPU."""
+    return amp_mlir.compile("func.func @main() { return }", type=type).type

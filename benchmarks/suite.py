@@ -2,14 +2,11 @@
 
 import argparse
 import json
-import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "examples"))
@@ -18,7 +15,6 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-import amp_mlir
 import chart
 import exported_contestants
 import harness
@@ -39,12 +35,6 @@ PEERS = {
 DEFAULT_PEERS = [peer for peer in PEERS if peer != "torch-mlir"]
 
 
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not positive")
-    return int(text)
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
@@ -55,18 +45,13 @@ def parse_options() -> argparse.Namespace:
     add("--models", choices=WORKLOADS, nargs="+", default=list(WORKLOADS), help="what to time")
     add("--peers", choices=PEERS, nargs="*", default=DEFAULT_PEERS, help="what to compare with")
     add("--exported", action="store_true", help="time amp_mlir.compile, not torch.compile")
-    add("--rounds", type=positive, default=5, help="turns that each contestant gets")
+    add("--rounds", type=harness.positive, default=5, help="turns that each contestant gets")
     add("--seconds", type=float, default=0.5, help="length of a turn")
     add("--type", choices=["auto", "bf16", "f16", "f32"], default="auto", help="amp-mlir's type")
-    add("--threads", type=positive, default=torch.get_num_threads(), help="threads for each")
+    add("--threads", type=harness.positive, default=torch.get_num_threads(), help="for each")
     add("--json", type=Path, help="file for each round's speed over each peer")
     add("--chart", type=Path, help="file for an SVG chart of the speeds")
     return parser.parse_args()
-
-
-def resolve(type: str) -> str:
-    """The type that amp-mlir computes in on this CPU."""
-    return amp_mlir.compile("func.func @main() { return }", type=type).type
 
 
 def count_flops(workload: Workload) -> int:
@@ -89,7 +74,7 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
     # PyTorch and amp-mlir share one OpenMP runtime, so this sets both.
     torch.set_num_threads(options.threads)
     workload = WORKLOADS[name]()
-    type = resolve(options.type)
+    type = machine.resolve_type(options.type)
     build = pytorch_contestants.exported if options.exported else pytorch_contestants.amp
     ours = build(workload, options.type)
     # Where `auto` computes in f32, it still rounds some weights to bf16.
@@ -117,23 +102,14 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
     return {peer.name: harness.speeds(ours, peer) for peer in field[1:]}
 
 
-def measure_afresh(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
-    """Measures in a new process with empty caches, so that every compilation is cold."""
-    with tempfile.TemporaryDirectory() as caches:
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(caches, "inductor")
-        os.environ["AMP_CODE_CACHE"] = os.path.join(caches, "amp")
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(measure, name, options).result()
-
-
 def main() -> None:
     options = parse_options()
-    print(f"CPU: {machine.cpu_name()}; amp-mlir computes in {resolve(options.type)}")
+    print(f"CPU: {machine.cpu_name()}; amp-mlir computes in {machine.resolve_type(options.type)}")
     print(f"{options.threads} threads, {options.rounds} rounds, {machine.versions()}\n", flush=True)
     speeds = {}
     for name in options.models:
         try:
-            speeds[name] = measure_afresh(name, options)
+            speeds[name] = harness.afresh(measure, name, options)
         except (harness.UnavailableError, harness.WrongResultError) as error:
             sys.exit(f"error: {name}: {error}")
 

@@ -70,7 +70,7 @@ class Generation(nn.Module):
         return torch.cat(logits, 1)
 
 
-def _load(kind: Any, repository: str, **config: Any) -> tuple[nn.Module, bool]:
+def load_model(kind: Any, repository: str, **config: Any) -> tuple[nn.Module, bool]:
     """The pretrained model, or else the same network with seeded weights."""
     if assets.is_available(repository):
         return kind.from_pretrained(repository).eval(), True
@@ -78,13 +78,13 @@ def _load(kind: Any, repository: str, **config: Any) -> tuple[nn.Module, bool]:
     return kind(kind.config_class(**config)).eval(), False
 
 
-def _images(batch: int) -> torch.Tensor:
+def make_images(batch: int) -> torch.Tensor:
     # Each image differs, so that the check would notice a mix-up within the batch.
     photograph = assets.load_photograph()
     return torch.cat([photograph.roll(8 * index, dims=3) for index in range(batch)])
 
 
-def _tokens(repository: str, pretrained: bool, batch: int, length: int) -> torch.Tensor:
+def make_tokens(repository: str, pretrained: bool, batch: int, length: int) -> torch.Tensor:
     if not pretrained:
         return torch.randint(1000, (batch, length))
     ids = torch.tensor(hf.AutoTokenizer.from_pretrained(repository)(_TEXT * 3).input_ids)
@@ -93,29 +93,29 @@ def _tokens(repository: str, pretrained: bool, batch: int, length: int) -> torch
 
 def resnet50(batch: int) -> Workload:
     try:
-        return Workload(assets.load_pretrained(), (_images(batch),), pretrained=True)
+        return Workload(assets.load_pretrained(), (make_images(batch),), pretrained=True)
     except assets.DownloadError:
-        return Workload(assets.load_seeded(), (_images(batch),), pretrained=False)
+        return Workload(assets.load_seeded(), (make_images(batch),), pretrained=False)
 
 
 def mobilenet_v2() -> Workload:
     kind = hf.MobileNetV2ForImageClassification
-    model, pretrained = _load(kind, "google/mobilenet_v2_1.0_224", num_labels=1001)
+    model, pretrained = load_model(kind, "google/mobilenet_v2_1.0_224", num_labels=1001)
     if not pretrained:
         assets.randomize(model)
-    return Workload(Output(model, "logits").eval(), (_images(1),), pretrained)
+    return Workload(Output(model, "logits").eval(), (make_images(1),), pretrained)
 
 
 def vit_base() -> Workload:
     kind = hf.ViTForImageClassification
-    model, pretrained = _load(kind, "google/vit-base-patch16-224", num_labels=1000)
-    return Workload(Output(model, "logits").eval(), (_images(1),), pretrained)
+    model, pretrained = load_model(kind, "google/vit-base-patch16-224", num_labels=1000)
+    return Workload(Output(model, "logits").eval(), (make_images(1),), pretrained)
 
 
 def bert_base(batch: int) -> Workload:
     repository = "google-bert/bert-base-uncased"
-    model, pretrained = _load(hf.BertModel, repository)
-    tokens = _tokens(repository, pretrained, batch, 128)
+    model, pretrained = load_model(hf.BertModel, repository)
+    tokens = make_tokens(repository, pretrained, batch, 128)
     mask = torch.ones_like(tokens)
     mask[:, -8:] = 0
     return Workload(Output(model, "last_hidden_state").eval(), (tokens, mask), pretrained)
@@ -123,8 +123,8 @@ def bert_base(batch: int) -> Workload:
 
 def gpt2(prompt_length: int, new_tokens: int) -> Workload:
     repository = "openai-community/gpt2"
-    model, pretrained = _load(hf.GPT2LMHeadModel, repository)
-    tokens = _tokens(repository, pretrained, 1, prompt_length + new_tokens)
+    model, pretrained = load_model(hf.GPT2LMHeadModel, repository)
+    tokens = make_tokens(repository, pretrained, 1, prompt_length + new_tokens)
     return Workload(Generation(model, prompt_length).eval(), (tokens,), pretrained)
 
 
