@@ -8,10 +8,11 @@ fill. They emit IR through `ir` (functions), `scalar` (loop bodies) and `linalg`
 A dynamic size is a `symbolic` number, which `expressions` computes from the `arguments`.
 """
 
-from .decompositions import decomposition_table
+from .decompositions import decomposition_table, training_decomposition_table
 from .errors import ExportError
 from .graph import ImportedGraph, describe, import_graph, why_unsupported
 from .program import import_program
+from .seeding import seed_random_ops
 
 __all__ = [
     "ExportError",
@@ -20,5 +21,7 @@ __all__ = [
     "describe",
     "import_graph",
     "import_program",
+    "seed_random_ops",
+    "training_decomposition_table",
     "why_unsupported",
 ]

@@ -9,7 +9,7 @@ from torch import _decomp
 from torch._ops import OpOverload
 
 from . import ops  # noqa: F401  (fills the registry)
-from .registry import DECOMPOSITIONS, TRANSLATIONS
+from .registry import DECOMPOSITIONS, TRAINING_DECOMPOSITIONS, TRANSLATIONS
 
 Table = dict[OpOverload, Callable[..., Any]]
 
@@ -17,6 +17,11 @@ Table = dict[OpOverload, Callable[..., Any]]
 def decomposition_table() -> Table:
     """The decompositions for AOTAutograd or `make_fx`. The caller may change the table."""
     return dict(_build_table())
+
+
+def training_decomposition_table() -> Table:
+    """As `decomposition_table`, for a graph that holds a backward pass too."""
+    return _build_table() | TRAINING_DECOMPOSITIONS
 
 
 @functools.cache

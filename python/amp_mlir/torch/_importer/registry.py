@@ -28,6 +28,9 @@ TRANSLATIONS: dict[OpOverload, Translation] = {}
 # Rewrites in terms of other ATen ops, beside or in place of those that PyTorch has.
 DECOMPOSITIONS: dict[OpOverload, Callable[..., Any]] = {}
 
+# Those that apply only to a graph with a backward pass, where they come before all others.
+TRAINING_DECOMPOSITIONS: dict[OpOverload, Callable[..., Any]] = {}
+
 
 def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Function]:
     """Registers a translation. A packet, such as `aten.relu`, means its default overload.
@@ -45,15 +48,18 @@ def translates(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Function], _Fu
     return register
 
 
-def decomposes(*ops: OpOverload | OpOverloadPacket) -> Callable[[_Rewrite], _Rewrite]:
+def decomposes(
+    *ops: OpOverload | OpOverloadPacket, in_training: bool = False
+) -> Callable[[_Rewrite], _Rewrite]:
     """Registers a function of PyTorch tensors that is traced in place of the ops.
 
     It returns `NotImplemented` to keep an op, which may then have a translation.
     """
+    table = TRAINING_DECOMPOSITIONS if in_training else DECOMPOSITIONS
 
     def register(function: _Rewrite) -> _Rewrite:
         for op in ops:
-            DECOMPOSITIONS[op.default if isinstance(op, OpOverloadPacket) else op] = function
+            table[op.default if isinstance(op, OpOverloadPacket) else op] = function
         return function
 
     return register
