@@ -2,6 +2,8 @@
 
 from ._backend import backend
 from ._export import export
+from ._fake_quantize import FakeQuantize
 from ._importer import ExportError
+from ._quantize import quantize
 
-__all__ = ["ExportError", "backend", "export"]
+__all__ = ["ExportError", "FakeQuantize", "backend", "export", "quantize"]

@@ -17,6 +17,7 @@ from . import (  # noqa: F401
     normalization,
     numbers,
     pooling,
+    quantization,
     random,
     rearrange,
     reduction,
