@@ -195,7 +195,8 @@ def FuseCastsPass : Pass<"amp-fuse-casts", "::mlir::func::FuncOp"> {
     Replaces a cast of a `dnn.layer_norm`'s f32 result, which may come after
     reshapes, with the norm's `rounded` result. In a post-norm block, the
     residual then stays f32 without another pass over memory. A
-    `dnn.attention` takes over a cast that is the only reader of its result.
+    `dnn.attention`, or an elementwise loop that is not pinned, takes over a
+    cast that is the only reader of its result.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",

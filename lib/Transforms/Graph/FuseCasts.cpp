@@ -1,7 +1,8 @@
-//===- FuseCasts.cpp - Casts that norms and attention do as they write ----===//
+//===- FuseCasts.cpp - Casts that their producers do as they write --------===//
 
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/Tensors.h"
+#include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"
 
@@ -33,12 +34,39 @@ static dnn::LayerNormOp addRoundedResult(dnn::LayerNormOp op, Type type) {
   return both;
 }
 
+/// Whether `op` is a loop that computes its result and could round it. Moves
+/// are left in the forms that layouts and matmuls know.
+static bool canRoundItself(Operation *op) {
+  auto loop = dyn_cast<linalg::GenericOp>(op);
+  return loop && isElementwiseLinalgOp(loop) && !Move::match(loop) &&
+         !isPinned(loop) &&
+         !loop.payloadUsesValueFromOperand(loop.getDpsInitOperand(0));
+}
+
+/// The result of a copy of `loop` that rounds to `type` as it writes.
+static Value createRoundingLoop(linalg::GenericOp loop, Type type) {
+  OpBuilder builder(loop);
+  Value init =
+      createEmptyLike(builder, loop.getLoc(), loop.getDpsInits()[0], type);
+  linalg::GenericOp narrow = createGenericLike(
+      builder, loop, loop.getDpsInputs(), init, loop.getIndexingMapsArray(),
+      loop.getIteratorTypesArray());
+  narrow.getRegionOutputArgs().front().setType(type);
+  Operation *yield = narrow.getBody()->getTerminator();
+  builder.setInsertionPoint(yield);
+  yield->setOperand(0, arith::TruncFOp::create(builder, loop.getLoc(), type,
+                                               yield->getOperand(0)));
+  return narrow.getResult(0);
+}
+
 /// Has the op that computes `wide` give it in `type` too, if it can. Attention
-/// has only one result, and so must have no other reader.
+/// and loops have only one result, and so must have no other reader.
 static Value getRoundedByProducer(Value wide, Type type, bool isReadOnce) {
   Operation *op = wide.getDefiningOp();
   if (!op || !isOnPlainTensors(op) || mayBeGraphRegion(*op->getParentRegion()))
     return {};
+  if (isReadOnce && canRoundItself(op))
+    return createRoundingLoop(cast<linalg::GenericOp>(op), type);
   if (auto attention = dyn_cast<dnn::AttentionOp>(op);
       attention && isReadOnce) {
     OpBuilder builder(op);

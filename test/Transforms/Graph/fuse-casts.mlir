@@ -47,3 +47,49 @@ func.func @attention(%x: !m, %y: !m) -> (!n, !m, !n) {
   %3 = arith.truncf %2 : !m to !n
   return %1, %2, %3 : !n, !m, !n
 }
+
+#each = affine_map<(i) -> (i)>
+#loop = {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
+!v = tensor<?xf32>
+!h = tensor<?xf16>
+
+// CHECK-LABEL: func @loop(
+// CHECK: %[[Y:.*]] = linalg.generic {{.*}} outs(%{{.*}} : tensor<?xf16>)
+// CHECK: %[[WIDE:.*]] = math.roundeven %{{.*}} : f32
+// CHECK-NEXT: arith.truncf %[[WIDE]] : f32 to f16
+// CHECK-NOT: linalg.generic
+// CHECK: return %[[Y]]
+func.func @loop(%x: !v) -> !h {
+  %0 = linalg.generic #loop ins(%x : !v) outs(%x : !v) {
+  ^bb0(%in: f32, %out: f32):
+    %y = math.roundeven %in : f32
+    linalg.yield %y : f32
+  } -> !v
+  %1 = arith.truncf %0 : !v to !h
+  return %1 : !h
+}
+
+// One has another reader, one reads its destination, and one is pinned.
+// CHECK-LABEL: func @loops_that_stay(
+// CHECK-COUNT-3: arith.truncf %{{.*}} : tensor<?xf32> to tensor<?xf16>
+func.func @loops_that_stay(%x: !v) -> (!v, !h, !h, !h) {
+  %0 = linalg.generic #loop ins(%x : !v) outs(%x : !v) {
+  ^bb0(%in: f32, %out: f32):
+    %y = math.exp %in : f32
+    linalg.yield %y : f32
+  } -> !v
+  %1 = linalg.generic #loop ins(%x : !v) outs(%x : !v) {
+  ^bb0(%in: f32, %out: f32):
+    %y = arith.addf %in, %out : f32
+    linalg.yield %y : f32
+  } -> !v
+  %2 = linalg.generic #loop ins(%x : !v) outs(%x : !v) attrs = {amp.precision = "f32"} {
+  ^bb0(%in: f32, %out: f32):
+    %y = math.exp %in : f32
+    linalg.yield %y : f32
+  } -> !v
+  %a = arith.truncf %0 : !v to !h
+  %b = arith.truncf %1 : !v to !h
+  %c = arith.truncf %2 : !v to !h
+  return %0, %a, %b, %c : !v, !h, !h, !h
+}
