@@ -48,7 +48,12 @@ protected:
     ampConvolutionBackwardWeights(here, &params, gradient.view(), source.view(),
                                   byWeights.view(),
                                   hasBias ? byBias.view() : nullptr);
-    ASSERT_TRUE(ranWell());
+    ASSERT_EQ(ampCallStatus(call), AMP_STATUS_OK) << ampCallMessage(call);
+    if (!ranWell()) {
+      // oneDNN's last fast kernel refuses tensors that its scratch would dwarf.
+      EXPECT_LT(events.back().flops, 1000) << ranWell().message();
+      EXPECT_TRUE(hasNotice("reference code for a convolution_backward"));
+    }
 
     std::map<Sizes, Exact> sourceSums, weightSums, biasSums;
     auto add = [](Exact &sum, double term) {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -28,7 +29,21 @@ def primitive(
 
     An attribute is its text, an integer, an array of integers, or None to leave it out.
     """
-    for type in (out, *(value.type for value in inputs)):
+    return primitives(b, op, [out], inputs, clauses, "", **attributes)[0]
+
+
+def primitives(
+    b: Builder,
+    op: str,
+    outs: Sequence[TensorType],
+    inputs: Sequence[Value],
+    clauses: str = "",
+    last_clause: str = "",
+    /,
+    **attributes: str | int | Iterable[int] | None,
+) -> list[Value]:
+    """As `primitive`, with several results. `last_clause` names the last one's own clause."""
+    for type in (*outs, *(value.type for value in inputs)):
         if type.dtype not in FLOAT_TYPES:
             raise UnsupportedError(f"it takes float32, bfloat16 or float16, not {type.dtype}")
         if type.rank > MAX_RANK:
@@ -38,8 +53,12 @@ def primitive(
     entries = join(
         f"{name} = {_attribute(value)}" for name, value in attributes.items() if value is not None
     )
-    parts = [f"dnn.{op} ins({typed(*inputs)})", clauses, f"outs({typed(b.empty(out))})"]
-    return b.tensor(f"{' '.join(filter(None, parts))} {{{entries}}} ->", out)
+    inits = [b.empty(out) for out in outs]
+    last = f"{last_clause}({typed(inits.pop())})" if last_clause else ""
+    parts = [f"dnn.{op} ins({typed(*inputs)})", clauses, f"outs({typed(*inits)})", last]
+    results = [Value(b.new_name(), out) for out in outs]
+    b.statement(f"{join(results)} = {' '.join(filter(None, parts))} {{{entries}}} -> {join(outs)}")
+    return results
 
 
 def per_axis(values: Sequence[int], count: int) -> list[int]:
@@ -65,6 +84,16 @@ class Window:
         return (self.pad_begin + length + self.pad_end - self.span) // self.stride + 1
 
 
+def pool_attributes(windows: Sequence[Window]) -> dict[str, Any]:
+    return {
+        "window": [window.size for window in windows],
+        "strides": [window.stride for window in windows],
+        "dilations": [window.dilation for window in windows],
+        "pads_begin": [window.pad_begin for window in windows],
+        "pads_end": [window.pad_end for window in windows],
+    }
+
+
 def pool(b: Builder, kind: str, x: Value, windows: Sequence[Window]) -> Value:
     positions = map(Window.count_positions, windows, x.shape[2:])
     return primitive(
@@ -72,9 +101,5 @@ def pool(b: Builder, kind: str, x: Value, windows: Sequence[Window]) -> Value:
         f"pool <{kind}> <channels_first>",
         x.type.with_shape([*x.shape[:2], *positions]),
         [x],
-        window=[window.size for window in windows],
-        strides=[window.stride for window in windows],
-        dilations=[window.dilation for window in windows],
-        pads_begin=[window.pad_begin for window in windows],
-        pads_end=[window.pad_end for window in windows],
+        **pool_attributes(windows),
     )

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..dnn import per_axis
 from ..registry import aten, decomposes
 
 
@@ -149,44 +148,3 @@ def repeat_indices(counts: Tensor, *, output_size: int | None = None) -> Any:
     aten._assert_async.msg(is_valid, "the repeats are negative, or do not add up to output_size")
     places = torch.arange(output_size)
     return torch.searchsorted(counts.cumsum(0), places, right=True).to(counts.dtype)
-
-
-@decomposes(aten.convolution_backward)
-def convolution_backward(
-    gradient: Tensor,
-    x: Tensor,
-    weights: Tensor,
-    bias_sizes: list[int] | None,
-    strides: list[int],
-    padding: list[int],
-    dilations: list[int],
-    transposed: bool,
-    output_padding: list[int],
-    groups: int,
-    wanted: list[bool],
-) -> tuple[Tensor | None, ...]:
-    rank = x.ndim - 2
-    strides, padding, dilations = (per_axis(each, rank) for each in (strides, padding, dilations))
-    # The fine image is the one that the window slides over.
-    fine, coarse = (gradient, x) if transposed else (x, gradient)
-
-    def crop(image: Tensor, sizes: Any) -> Tensor:
-        return image[(slice(None), slice(None), *map(slice, sizes[2:]))]
-
-    def for_source() -> Tensor:
-        extra = [0 if transposed else stride - 1 for stride in strides]
-        options = (strides, padding, dilations, not transposed, extra, groups)
-        return crop(aten.convolution(gradient, weights, None, *options), x.shape)
-
-    def for_weights() -> Tensor:
-        # The batch takes the place of the channels, and the coarse image is the kernel.
-        source = fine.unflatten(1, (groups, -1)).transpose(0, 2).flatten(1, 2)
-        options = (dilations, padding, strides, False, [0] * rank, groups)
-        result = aten.convolution(source, coarse.transpose(0, 1), None, *options)
-        return crop(result.transpose(0, 1), weights.shape)
-
-    return (
-        for_source() if wanted[0] else None,
-        for_weights() if wanted[1] else None,
-        gradient.sum([0, *range(2, x.ndim)]) if wanted[2] else None,
-    )
