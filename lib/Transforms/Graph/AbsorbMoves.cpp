@@ -193,6 +193,37 @@ static void dropUnitBatchOfWeights(dnn::MatmulOp op) {
       rows < columns ? nullptr : builder.getDenseI64ArrayAttr({1, 0}));
 }
 
+/// Whether `permutation` transposes each matrix of a batch.
+static bool transposesMatrices(ArrayRef<int64_t> permutation) {
+  auto rank = static_cast<int64_t>(permutation.size());
+  return isIdentityPermutation(permutation.drop_back(2)) &&
+         permutation.back() == rank - 2;
+}
+
+static DenseI64ArrayAttr getOrderAttr(Operation *op, ArrayRef<int64_t> order) {
+  return isIdentityPermutation(order)
+             ? nullptr
+             : DenseI64ArrayAttr::get(op->getContext(), order);
+}
+
+/// A backward pass multiplies by the transposes of what the forward pass read.
+/// As strides they cost no copy, and one cast of a weight serves both passes.
+static void absorbMatrixTransposes(dnn::MatmulOp op) {
+  auto absorb = [&](OpOperand &operand, ArrayRef<int64_t> order) {
+    if (!isa<RankedTensorType>(operand.get().getType()))
+      return getOrderAttr(op, order);
+    auto [stored, permutation] = skipTransposes(operand.get());
+    if (!transposesMatrices(permutation))
+      return getOrderAttr(op, order);
+    operand.set(stored);
+    return getOrderAttr(op, applyPermutation(permutation, order));
+  };
+  op.setSourcePermutationAttr(
+      absorb(op.getSourceMutable(), op.getSourceOrder()));
+  op.setWeightsPermutationAttr(
+      absorb(op.getWeightsMutable(), op.getWeightsOrder()));
+}
+
 namespace {
 struct AbsorbMoves : amp::impl::AbsorbMovesPassBase<AbsorbMoves> {
   void runOnOperation() override {
@@ -218,6 +249,8 @@ struct AbsorbMoves : amp::impl::AbsorbMovesPassBase<AbsorbMoves> {
     if (auto pool = dyn_cast<dnn::PoolOp>(op))
       numAbsorbed += absorbPadsAndSlices(pool, pool.getWindow(),
                                          getPoolPadValue(pool.getKind()));
+    if (auto matmul = dyn_cast<dnn::MatmulOp>(op))
+      absorbMatrixTransposes(matmul);
     auto convolution = dyn_cast<dnn::ConvolutionOp>(op);
     if (isa<tensor::ConcatOp, tensor::InsertSliceOp>(op)) {
       convolution = mergeConvolutionGroups(op);

@@ -307,3 +307,16 @@ func.func @not_fully_connected(%x: tensor<5x1x4xf32>, %pair: tensor<5x2x4xf32>, 
       {strides = array<i64: 2>, dilations = array<i64: 1>, pads_begin = array<i64: 0>, pads_end = array<i64: 0>} -> tensor<5x1x3xf32>
   return %a, %b : tensor<5x1x3xf32>, tensor<5x1x3xf32>
 }
+
+// CHECK-LABEL: func @transposed_factors(
+// CHECK-NOT: linalg.transpose
+// CHECK: dnn.matmul ins(%arg0, %arg1 : {{.*}} {source_permutation = array<i64: 1, 0>} ->
+func.func @transposed_factors(%x: tensor<4x2xf32>, %w: tensor<4x3xf32>, %init: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = tensor.empty() : tensor<2x4xf32>
+  %1 = tensor.empty() : tensor<3x4xf32>
+  %xt = linalg.transpose ins(%x : tensor<4x2xf32>) outs(%0 : tensor<2x4xf32>) permutation = [1, 0]
+  %wt = linalg.transpose ins(%w : tensor<4x3xf32>) outs(%1 : tensor<3x4xf32>) permutation = [1, 0]
+  %y = dnn.matmul ins(%xt, %wt : tensor<2x4xf32>, tensor<3x4xf32>) outs(%init : tensor<2x3xf32>)
+      {weights_permutation = array<i64: 1, 0>} -> tensor<2x3xf32>
+  return %y : tensor<2x3xf32>
+}
