@@ -28,7 +28,25 @@ struct ProfileEvent {
   double seconds;
   double flops;
 };
+
+struct AllReduceCall {
+  const RunOptions &options;
+  std::exception_ptr exception;
+};
 } // namespace
+
+static int32_t callAllReduce(const AmpFloats *arrays, int64_t count,
+                             void *userData) {
+  auto *call = static_cast<AllReduceCall *>(userData);
+  nb::gil_scoped_acquire acquire;
+  try {
+    call->options.allReduce(arrays, count);
+    return 0;
+  } catch (...) {
+    call->exception = std::current_exception();
+    return 1;
+  }
+}
 
 static void recordEvent(const AmpProfileEvent *event, void *events) {
   static_cast<std::vector<ProfileEvent> *>(events)->push_back(
@@ -88,26 +106,39 @@ Model::prepare(const std::vector<AmpArgument> &arguments) {
 }
 
 nb::tuple Model::run(const std::vector<AmpArgument> &arguments,
-                     const AmpPrepared *prepared, bool profile,
+                     const RunOptions &options,
                      const std::function<nb::object(ResultOwner)> &convert) {
   std::vector<AmpResult *> results(ampModelGetNumResults(get()));
   std::vector<ResultOwner> owners;
   owners.reserve(results.size());
   std::vector<ProfileEvent> events;
+  AllReduceCall allReduce{options, nullptr};
+  std::unique_ptr<AmpRunOptions, decltype(&ampRunOptionsDestroy)> native(
+      ampRunOptionsCreate(), ampRunOptionsDestroy);
+  if (!native)
+    throw std::bad_alloc();
+  ampRunOptionsSetPrepared(native.get(), options.prepared);
+  ampRunOptionsSetRedo(native.get(), options.redo);
+  if (options.profile)
+    ampRunOptionsSetProfileHandler(native.get(), recordEvent, &events);
+  if (options.allReduce)
+    ampRunOptionsSetAllReduceHandler(native.get(), callAllReduce, &allReduce);
   std::string error;
   bool succeeded = false;
   {
     nb::gil_scoped_release release;
-    succeeded = ampModelRunPrepared(model.get(), prepared, arguments.data(),
-                                    arguments.size(), results.data(),
-                                    profile ? recordEvent : nullptr, &events,
-                                    storeIn(error));
+    succeeded =
+        ampModelRunWithOptions(model.get(), arguments.data(), arguments.size(),
+                               results.data(), native.get(), storeIn(error));
   }
+  if (allReduce.exception)
+    std::rethrow_exception(allReduce.exception);
   if (!succeeded)
     throw Error(error);
 
   for (AmpResult *result : results)
-    owners.emplace_back(result, ampResultDestroy);
+    if (result)
+      owners.emplace_back(result, ampResultDestroy);
   nb::list converted;
   for (ResultOwner &owner : owners)
     converted.append(convert(std::move(owner)));

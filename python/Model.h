@@ -40,6 +40,16 @@ public:
 
 using ResultOwner = std::unique_ptr<AmpResult, decltype(&ampResultDestroy)>;
 
+/// How to call a model.
+struct RunOptions {
+  /// If null, the engine keeps the prepared weights.
+  const AmpPrepared *prepared = nullptr;
+  bool profile = false;
+  bool redo = true;
+  /// Runs with the GIL. What it throws fails the call, which throws it again.
+  std::function<void(const AmpFloats *, int64_t)> allReduce;
+};
+
 /// Its functions need the GIL, and release it while the engine works.
 class Model {
 public:
@@ -52,10 +62,10 @@ public:
   std::shared_ptr<AmpPrepared>
   prepare(const std::vector<AmpArgument> &arguments);
 
-  /// Returns a list of the converted results, and one of the profile's rows.
-  /// Without `prepared`, the engine keeps the prepared weights.
+  /// Returns a list of the converted results other than state, and one of the
+  /// profile's rows.
   nb::tuple run(const std::vector<AmpArgument> &arguments,
-                const AmpPrepared *prepared, bool profile,
+                const RunOptions &options,
                 const std::function<nb::object(ResultOwner)> &convert);
 
   nb::list takeNotices();

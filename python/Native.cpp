@@ -65,10 +65,14 @@ static nb::list getParameters(const Model &model) {
   for (size_t index = 0; index < ampModelGetNumArguments(model.get());
        ++index) {
     AmpTensorType type = ampModelGetArgumentType(model.get(), index);
+    const void *initial = ampModelGetInitialValue(model.get(), index);
+    size_t width = kElements[type.elementType].dtype.bits / 8;
     parameters.append(
         nb::make_tuple(kElements[type.elementType].name,
                        std::vector<int64_t>(type.sizes, type.sizes + type.rank),
-                       ampModelIsReadByPrepare(model.get(), index)));
+                       ampModelIsReadByPrepare(model.get(), index),
+                       ampModelGetStateResult(model.get(), index) >= 0,
+                       nb::bytes(initial, initial ? width : 0)));
   }
   return parameters;
 }
@@ -81,7 +85,9 @@ runOnArrays(Model &model,
   arguments.reserve(inputs.size());
   for (const auto &[array, version] : inputs)
     arguments.push_back(toArgument(array, version));
-  return model.run(arguments, /*prepared=*/nullptr, profile, toNumpy);
+  RunOptions options;
+  options.profile = profile;
+  return model.run(arguments, options, toNumpy);
 }
 
 static nb::dict getCounters(const Model &model) {
@@ -130,7 +136,8 @@ NB_MODULE(_native, module) {
       });
   nb::class_<TensorFunction>(module, "TensorFunction")
       .def(nb::init<Model &, nb::handle, nb::object>(), nb::keep_alive<1, 2>())
-      .def("run", &TensorFunction::run)
+      .def("run", &TensorFunction::run, nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg().none())
       .def("prepared_count", &TensorFunction::getPreparedCount)
       .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);

@@ -127,6 +127,8 @@ struct TensorFunction::Call {
   WeightStates::Keys keys;
   /// Strided weights that only the prepare function reads, so far not copied.
   std::vector<size_t> deferred;
+  /// Strided state, and the dense copies that the call updates.
+  std::vector<std::pair<nb::handle, nb::handle>> stateCopies;
 };
 
 TensorFunction::TensorFunction(Model &model, nb::handle tensorClass,
@@ -148,7 +150,9 @@ TensorFunction::TensorFunction(Model &model, nb::handle tensorClass,
        ++index) {
     parameters.push_back({ampModelGetArgumentType(model.get(), index),
                           ampModelIsReadByPrepare(model.get(), index),
-                          ampModelIsReadByCall(model.get(), index), sizeCount});
+                          ampModelIsReadByCall(model.get(), index),
+                          ampModelGetStateResult(model.get(), index) >= 0,
+                          sizeCount});
     sizeCount += parameters.back().type.rank;
     weightCount += parameters.back().isReadByPrepare ? 1 : 0;
   }
@@ -214,9 +218,9 @@ void TensorFunction::read(Call &call, size_t index, nb::handle value) {
   if (!view(value, parameter.type, tensor)) {
     // It is a Python number, or else `convert` says what is wrong with it.
     uint64_t &number = call.numbers[index];
-    if (!readNumber(value, parameter.type, number)) {
+    if (parameter.isState || !readNumber(value, parameter.type, number)) {
       bindConverted(call, index, value);
-      if (parameter.type.rank != 0)
+      if (parameter.isState || parameter.type.rank != 0)
         throw nb::type_error(
             ("argument " + std::to_string(index) + " is not a plain tensor")
                 .c_str());
@@ -243,6 +247,8 @@ void TensorFunction::read(Call &call, size_t index, nb::handle value) {
   needsCopy = needsCopy || callPredicate(value, isNegName);
   if (needsCopy && parameter.isReadByCall) {
     bindConverted(call, index, value);
+    if (parameter.isState)
+      call.stateCopies.emplace_back(value, call.copies.back());
   } else if (needsCopy) {
     // The call wants an address, though it reads nothing there.
     call.arguments[index].data = &call.numbers[index];
@@ -267,15 +273,17 @@ std::shared_ptr<AmpPrepared> TensorFunction::prepare(Call &call,
   return prepared;
 }
 
-nb::object TensorFunction::toTensor(ResultOwner result) const {
+nb::object TensorFunction::toTensor(AmpTensorType type, void *data,
+                                    ResultOwner owner) const {
   struct Holder {
     dlpack::OwnedTensor owned;
     ResultOwner result;
-    std::vector<int64_t> strides;
+    std::vector<int64_t> sizes, strides;
   };
-  AmpTensorType type = ampResultGetType(result.get());
-  auto *holder =
-      new Holder{{}, std::move(result), std::vector<int64_t>(type.rank, 1)};
+  auto *holder = new Holder{{},
+                            std::move(owner),
+                            {type.sizes, type.sizes + type.rank},
+                            std::vector<int64_t>(type.rank, 1)};
   for (size_t dimension = type.rank; dimension > 1; --dimension)
     holder->strides[dimension - 2] =
         holder->strides[dimension - 1] *
@@ -285,11 +293,11 @@ nb::object TensorFunction::toTensor(ResultOwner result) const {
     delete static_cast<Holder *>(owned->owner);
   };
   dlpack::Tensor &tensor = holder->owned.tensor;
-  tensor.data = ampResultGetData(holder->result.get());
+  tensor.data = data;
   tensor.device.device_type = nb::device::cpu::value;
   tensor.ndim = static_cast<int32_t>(type.rank);
   tensor.dtype = kDataTypes[type.elementType];
-  tensor.shape = const_cast<int64_t *>(type.sizes);
+  tensor.shape = holder->sizes.data();
   tensor.strides = holder->strides.data();
   PyObject *object = nullptr;
   if (exchange->adopt(&holder->owned, &object) != 0)
@@ -297,8 +305,17 @@ nb::object TensorFunction::toTensor(ResultOwner result) const {
   return nb::steal(object);
 }
 
+void TensorFunction::average(nb::handle allReduce, const AmpFloats *arrays,
+                             int64_t count) const {
+  nb::list tensors;
+  for (int64_t index = 0; index < count; ++index)
+    tensors.append(toTensor({AMP_ELEMENT_F32, 1, &arrays[index].size},
+                            arrays[index].data, {nullptr, ampResultDestroy}));
+  allReduce(tensors);
+}
+
 nb::tuple TensorFunction::run(const nb::tuple &values, int32_t threads,
-                              bool profile) {
+                              bool profile, bool redo, nb::handle allReduce) {
   if (values.size() != parameters.size())
     throw nb::type_error("the number of arguments is wrong");
   Call call;
@@ -316,9 +333,20 @@ nb::tuple TensorFunction::run(const nb::tuple &values, int32_t threads,
   std::shared_ptr<AmpPrepared> prepared = states.find(call.keys);
   if (!prepared)
     prepared = prepare(call, values);
-  return model.run(
-      call.arguments, prepared.get(), profile,
-      [&](ResultOwner result) { return toTensor(std::move(result)); });
+  RunOptions options{prepared.get(), profile, redo, nullptr};
+  if (!allReduce.is_none())
+    options.allReduce = [&](const AmpFloats *arrays, int64_t count) {
+      average(allReduce, arrays, count);
+    };
+  nb::tuple outcome =
+      model.run(call.arguments, options, [&](ResultOwner result) {
+        AmpTensorType type = ampResultGetType(result.get());
+        void *data = ampResultGetData(result.get());
+        return toTensor(type, data, std::move(result));
+      });
+  for (auto [state, copy] : call.stateCopies)
+    state.attr("data").attr("copy_")(copy);
+  return outcome;
 }
 
 } // namespace mlir::amp::python

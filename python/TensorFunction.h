@@ -17,8 +17,10 @@ public:
   /// tensor that fits the signature, or raises an error.
   TensorFunction(Model &model, nb::handle tensorClass, nb::object convert);
 
-  /// Returns a list of tensors, and one of the profile's rows.
-  nb::tuple run(const nb::tuple &values, int32_t threads, bool profile);
+  /// Returns a list of tensors, and one of the profile's rows. `allReduce` is
+  /// None, or takes a list of flat tensors to average in place.
+  nb::tuple run(const nb::tuple &values, int32_t threads, bool profile,
+                bool redo, nb::handle allReduce);
 
   size_t getPreparedCount() const { return states.size(); }
   int64_t getPreparations() const { return preparations; }
@@ -28,6 +30,7 @@ private:
     AmpTensorType type;
     bool isReadByPrepare;
     bool isReadByCall;
+    bool isState;
     /// Where its sizes lie among those of all parameters.
     size_t firstSize;
     /// Whether its last tensor had a version.
@@ -42,7 +45,9 @@ private:
   void read(Call &call, size_t index, nb::handle value);
   int64_t readVersion(Parameter &parameter, nb::handle tensor) const;
   std::shared_ptr<AmpPrepared> prepare(Call &call, const nb::tuple &values);
-  nb::object toTensor(ResultOwner result) const;
+  nb::object toTensor(AmpTensorType type, void *data, ResultOwner owner) const;
+  void average(nb::handle allReduce, const AmpFloats *arrays,
+               int64_t count) const;
 
   Model &model;
   nb::object tensorClass, convert;

@@ -9,7 +9,7 @@
 #ifndef AMP_C_MODEL_H
 #define AMP_C_MODEL_H
 
-#include "amp/Runtime/Runtime.h"
+#include "amp/Runtime/Training.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,7 +52,8 @@ typedef struct AmpTensorType {
   const int64_t *sizes;
 } AmpTensorType;
 
-/// Dense, row-major data, at any address. It is never written.
+/// Dense, row-major data, at any address. It is written only if it is state,
+/// which must overlap no other argument.
 typedef struct AmpArgument {
   AmpTensorType type;
   const void *data;
@@ -124,6 +125,17 @@ bool ampModelIsFrozen(const AmpModel *model, size_t index);
 bool ampModelIsReadByPrepare(const AmpModel *model, size_t index);
 bool ampModelIsReadByCall(const AmpModel *model, size_t index);
 
+/// For an argument that is marked `amp.state`, the result that a call writes to
+/// it. Otherwise -1. `index` must be in range.
+int64_t ampModelGetStateResult(const AmpModel *model, size_t index);
+
+/// For an argument with `amp.initial`, the value that all its elements start
+/// with, as one element that lives as long as the model. Otherwise null.
+const void *ampModelGetInitialValue(const AmpModel *model, size_t index);
+
+/// The result that holds an `AmpStepStatus`, or -1 if there is none.
+int64_t ampModelGetStatusResult(const AmpModel *model);
+
 /// Whether the code came from the disk cache.
 bool ampModelIsFromCache(const AmpModel *model);
 
@@ -136,8 +148,9 @@ AmpString ampModelGetOneDnnIR(const AmpModel *model);
 int64_t ampModelCount(const AmpModel *model, AmpCounter counter);
 
 /// Checks the arguments and calls the function. On success, stores
-/// `ampModelGetNumResults` results, each to be destroyed. `profile`, if not
-/// null, receives each op's time. Threads may call this at the same time.
+/// `ampModelGetNumResults` results, each to be destroyed. Those of state are
+/// null, as they are in their arguments. `profile`, if not null, receives each
+/// op's time. Threads may call this at the same time, each with its own state.
 bool ampModelRun(AmpModel *model, const AmpArgument *arguments,
                  size_t numArguments, AmpResult **results,
                  AmpProfileHandler profile, void *profileData,
@@ -161,6 +174,38 @@ bool ampModelRunPrepared(AmpModel *model, const AmpPrepared *prepared,
 
 /// No call may be using it. Null is ignored.
 void ampPreparedDestroy(AmpPrepared *prepared);
+
+/// How to call. A later version may add more setters.
+typedef struct AmpRunOptions AmpRunOptions;
+
+/// Options with their defaults, or null if there is no memory.
+AmpRunOptions *ampRunOptionsCreate(void);
+
+/// Null is ignored.
+void ampRunOptionsDestroy(AmpRunOptions *options);
+
+/// As for `ampModelRunPrepared`. By default null: the model keeps its own.
+void ampRunOptionsSetPrepared(AmpRunOptions *options,
+                              const AmpPrepared *prepared);
+
+/// Receives each op's time. By default null.
+void ampRunOptionsSetProfileHandler(AmpRunOptions *options,
+                                    AmpProfileHandler handler, void *userData);
+
+/// Whether a step is taken again for as long as its status is `AMP_STEP_REDO`,
+/// as by default.
+void ampRunOptionsSetRedo(AmpRunOptions *options, bool redo);
+
+/// Averages gradients over ranks. By default null: they stay as they are.
+void ampRunOptionsSetAllReduceHandler(AmpRunOptions *options,
+                                      AmpAllReduceHandler handler,
+                                      void *userData);
+
+/// Like `ampModelRun`. `options` may be null for the defaults, and is not kept.
+bool ampModelRunWithOptions(AmpModel *model, const AmpArgument *arguments,
+                            size_t numArguments, AmpResult **results,
+                            const AmpRunOptions *options,
+                            AmpStringHandler onError);
 
 /// The sizes live as long as the result.
 AmpTensorType ampResultGetType(const AmpResult *result);

@@ -40,6 +40,13 @@ struct AmpPrepared {
   std::shared_ptr<const PreparedValues> values;
 };
 
+struct AmpRunOptions {
+  const AmpPrepared *prepared = nullptr;
+  AmpProfileHandler profile = nullptr;
+  void *profileData = nullptr;
+  StepOptions step;
+};
+
 static StringRef unwrap(AmpString string) { return {string.data, string.size}; }
 
 static AmpString wrap(StringRef string) {
@@ -168,6 +175,20 @@ bool ampModelIsReadByCall(const AmpModel *model, size_t index) {
   return unwrap(model)->getArgumentUse(index).isReadByCall;
 }
 
+int64_t ampModelGetStateResult(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).stateResult;
+}
+
+const void *ampModelGetInitialValue(const AmpModel *model, size_t index) {
+  static_assert(llvm::endianness::native == llvm::endianness::little);
+  const ArgumentUse &use = unwrap(model)->getArgumentUse(index);
+  return use.hasInitial ? &use.initial : nullptr;
+}
+
+int64_t ampModelGetStatusResult(const AmpModel *model) {
+  return unwrap(model)->getStatusResult();
+}
+
 bool ampModelIsFromCache(const AmpModel *model) {
   return unwrap(model)->isFromCache();
 }
@@ -222,20 +243,62 @@ bool ampModelRunPrepared(AmpModel *model, const AmpPrepared *prepared,
                          const AmpArgument *arguments, size_t numArguments,
                          AmpResult **results, AmpProfileHandler profile,
                          void *profileData, AmpStringHandler onError) {
+  AmpRunOptions options{prepared, profile, profileData, {}};
+  return ampModelRunWithOptions(model, arguments, numArguments, results,
+                                &options, onError);
+}
+
+AmpRunOptions *ampRunOptionsCreate() {
+  return new (std::nothrow) AmpRunOptions();
+}
+
+void ampRunOptionsDestroy(AmpRunOptions *options) { delete options; }
+
+void ampRunOptionsSetPrepared(AmpRunOptions *options,
+                              const AmpPrepared *prepared) {
+  options->prepared = prepared;
+}
+
+void ampRunOptionsSetProfileHandler(AmpRunOptions *options,
+                                    AmpProfileHandler handler, void *userData) {
+  options->profile = handler;
+  options->profileData = userData;
+}
+
+void ampRunOptionsSetRedo(AmpRunOptions *options, bool redo) {
+  options->step.redo = redo;
+}
+
+void ampRunOptionsSetAllReduceHandler(AmpRunOptions *options,
+                                      AmpAllReduceHandler handler,
+                                      void *userData) {
+  options->step.allReduce = handler;
+  options->step.allReduceData = userData;
+}
+
+bool ampModelRunWithOptions(AmpModel *model, const AmpArgument *arguments,
+                            size_t numArguments, AmpResult **results,
+                            const AmpRunOptions *options,
+                            AmpStringHandler onError) {
+  AmpRunOptions chosen = options ? *options : AmpRunOptions();
   SmallVector<Array> arrays = unwrap(arguments, numArguments);
   auto forward = [&](const AmpProfileEvent &event) {
-    profile(&event, profileData);
+    chosen.profile(&event, chosen.profileData);
   };
-  auto handler = profile ? Model::ProfileHandler(forward) : nullptr;
+  auto handler = chosen.profile ? Model::ProfileHandler(forward) : nullptr;
   llvm::Expected<SmallVector<Array>> outcome =
-      prepared ? unwrap(model)->runPrepared(arrays, *prepared->values, handler)
-               : unwrap(model)->run(arrays, handler);
+      chosen.prepared
+          ? unwrap(model)->runPrepared(arrays, *chosen.prepared->values,
+                                       handler, chosen.step)
+          : unwrap(model)->run(arrays, handler, chosen.step);
   if (!outcome) {
     send(onError, llvm::toString(outcome.takeError()));
     return false;
   }
+  // State is the caller's memory, and so has no owner here.
   for (auto [index, array] : llvm::enumerate(*outcome))
-    results[index] = new AmpResult{std::move(array)};
+    results[index] =
+        array.owner.use_count() > 0 ? new AmpResult{std::move(array)} : nullptr;
   return true;
 }
 

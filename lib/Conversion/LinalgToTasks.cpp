@@ -2,6 +2,7 @@
 
 #include "Conversion/LoopNest.h"
 #include "Conversion/Tasks.h"
+#include "Transforms/Buffers/Buffers.h"
 #include "amp/Conversion/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -32,7 +33,13 @@ static Value getRootBuffer(Value value) {
   return value;
 }
 
+/// Whether only this function can reach `root`: a temporary, or its state.
 static bool isLocalBuffer(Value root) {
+  if (auto argument = dyn_cast<BlockArgument>(root)) {
+    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    return function && argument.getOwner()->isEntryBlock() &&
+           function.getArgAttr(argument.getArgNumber(), kExclusiveAttrName);
+  }
   return isa_and_present<memref::AllocOp, memref::ViewOp>(root.getDefiningOp());
 }
 

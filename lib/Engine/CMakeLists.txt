@@ -10,6 +10,7 @@ add_amp_library(AmpEngine
   Jit.cpp
   Model.cpp
   SharedPacks.cpp
+  State.cpp
 
   LINK_LIBS AmpPipelines AmpRuntime
 )

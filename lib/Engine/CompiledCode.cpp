@@ -32,9 +32,13 @@ static void transferCode(Archive &archive, Code &code) {
       archive.each(type.shape, [&](auto &size) { archive.number(size); });
     });
   archive.each(code.argumentUses, [&](auto &use) {
-    for (auto *flag : {&use.isFrozen, &use.isReadByPrepare, &use.isReadByCall})
+    for (auto *flag : {&use.isFrozen, &use.isReadByPrepare, &use.isReadByCall,
+                       &use.hasInitial})
       archive.number(*flag);
+    archive.number(use.stateResult);
+    archive.number(use.initial);
   });
+  archive.number(code.statusResult);
   archive.each(code.constants, [&](auto &constant) {
     archive.text(constant.name);
     archive.number(constant.alignment);

@@ -18,6 +18,14 @@ struct ArgumentUse {
   bool isFrozen = false;
   bool isReadByPrepare = false;
   bool isReadByCall = true;
+
+  /// If it is marked `amp.state`, the result that is written to it, or else -1.
+  int64_t stateResult = -1;
+  bool isState() const { return stateResult >= 0; }
+
+  /// If it has `amp.initial`, the bits of each element's first value.
+  bool hasInitial = false;
+  uint64_t initial = 0;
 };
 
 /// Data that the machine code refers to by name.
@@ -45,6 +53,8 @@ struct CompiledCode {
 
   std::vector<ArrayType> argumentTypes, resultTypes;
   std::vector<ArgumentUse> argumentUses;
+  /// The result that is marked `amp.status`, or -1.
+  int64_t statusResult = -1;
   /// Prepared values only pass through the host, so only their ranks are right.
   std::vector<ArrayType> preparedTypes;
 

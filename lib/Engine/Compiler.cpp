@@ -7,7 +7,7 @@
 #include "Pipelines/Lowering.h"
 #include "Pipelines/Stages.h"
 #include "Support/Report.h"
-#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Pipelines/Pipelines.h"
 
 #include "mlir/IR/Verifier.h"
@@ -16,6 +16,21 @@
 
 using namespace mlir;
 using namespace mlir::amp;
+
+static ArgumentUse readArgumentUse(func::FuncOp entry, BlockArgument argument) {
+  ArgumentUse use;
+  use.isFrozen = isFrozenArgument(argument);
+  if (std::optional<unsigned> result = getStateResult(argument))
+    use.stateResult = *result;
+  Attribute initial =
+      entry.getArgAttr(argument.getArgNumber(), kInitialAttrName);
+  use.hasInitial = initial != nullptr;
+  if (auto real = dyn_cast_if_present<FloatAttr>(initial))
+    use.initial = real.getValue().bitcastToAPInt().getLimitedValue();
+  else if (auto integer = dyn_cast_if_present<IntegerAttr>(initial))
+    use.initial = integer.getValue().getLimitedValue();
+  return use;
+}
 
 static LogicalResult readSignature(func::FuncOp entry, CompiledCode &code) {
   auto append = [&](std::vector<ArrayType> &types, Type type,
@@ -32,13 +47,16 @@ static LogicalResult readSignature(func::FuncOp entry, CompiledCode &code) {
   for (BlockArgument argument : entry.getArguments()) {
     if (entry.getArgAttr(argument.getArgNumber(), kPreparedAttrName))
       break;
-    code.argumentUses.push_back({isFrozenArgument(argument)});
+    code.argumentUses.push_back(readArgumentUse(entry, argument));
     if (failed(append(code.argumentTypes, argument.getType(), "argument")))
       return failure();
   }
-  for (Type type : entry.getResultTypes())
+  for (auto [index, type] : llvm::enumerate(entry.getResultTypes())) {
+    if (entry.getResultAttr(index, kStatusAttrName))
+      code.statusResult = static_cast<int64_t>(index);
     if (failed(append(code.resultTypes, type, "result")))
       return failure();
+  }
   return success();
 }
 
@@ -88,7 +106,9 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
     return failure();
 
   FailureOr<func::FuncOp> entry = isolateEntry(module, options.entry);
-  if (failed(entry) || failed(readSignature(*entry, code)))
+  // Passes change the signature, but a type that is no use is best told now.
+  CompiledCode asWritten;
+  if (failed(entry) || failed(readSignature(*entry, asWritten)))
     return failure();
   StringRef name = entry->getName();
   code.entrySymbol = getEntryPointName(name);
@@ -100,6 +120,8 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
                         addOneDnnPasses(passes, pipeline,
                                         options.narrowWeights);
                       })) ||
+      failed(
+          dropSavedPartners(module, module.lookupSymbol<func::FuncOp>(name))) ||
       failed(verify(module)))
     return failure();
   if (options.makeReport)
@@ -109,7 +131,10 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
                            .assumeVerified()
                            .elideLargeElementsAttrs()
                            .elideLargeResourceString());
-  readPreparation(module.lookupSymbol<func::FuncOp>(name), code);
+  auto compiled = module.lookupSymbol<func::FuncOp>(name);
+  if (failed(readSignature(compiled, code)))
+    return failure();
+  readPreparation(compiled, code);
 
   if (failed(runStage(module, addLoweringPasses)) || failed(verify(module)))
     return failure();

@@ -10,7 +10,8 @@ using namespace mlir::amp;
 
 llvm::Expected<SmallVector<Array>>
 CompiledFunction::invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared,
-                         Model::ProfileHandler profile) const {
+                         Model::ProfileHandler profile,
+                         const StepOptions &step) const {
   // Compiled code only reads the sizes of its arguments.
   SmallVector<AmpArray> inputs, outputs;
   inputs.reserve(arguments.size() + prepared.size());
@@ -35,6 +36,7 @@ CompiledFunction::invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared,
           (*static_cast<Model::ProfileHandler *>(handler))(*event);
         },
         &profile);
+  ampCallSetAllReduceHandler(call.get(), step.allReduce, step.allReduceData);
   Owners owners;
   std::optional<PackSharing> sharing;
   if (isPrepare)

@@ -21,7 +21,8 @@ struct CompiledFunction {
   /// Calls it on `arguments`, which have been checked, followed by `prepared`.
   llvm::Expected<SmallVector<Array>>
   invoke(ArrayRef<Array> arguments, ArrayRef<Array> prepared = {},
-         Model::ProfileHandler profile = nullptr) const;
+         Model::ProfileHandler profile = nullptr,
+         const StepOptions &step = {}) const;
 
   AmpContext *context = nullptr;
   AmpEntryPoint entryPoint = nullptr;

@@ -6,6 +6,7 @@
 #include "Engine/DiskCache.h"
 #include "Engine/Invocation.h"
 #include "Engine/Jit.h"
+#include "Engine/State.h"
 #include "Support/TypeNames.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -27,6 +28,10 @@ struct Model::Impl {
   llvm::Error load();
   llvm::Error checkArguments(ArrayRef<Array> arguments) const;
   llvm::Expected<LatestPrepared::Values> prepare(ArrayRef<Array> arguments);
+  llvm::Expected<SmallVector<Array>> call(ArrayRef<Array> arguments,
+                                          const PreparedValues &prepared,
+                                          ProfileHandler profile,
+                                          const StepOptions &step) const;
 
   const uint64_t id = ++modelCount;
   CompileOptions options;
@@ -37,6 +42,7 @@ struct Model::Impl {
   std::unique_ptr<AmpContext, decltype(&ampContextDestroy)> context{
       ampContextCreate(), ampContextDestroy};
   std::unique_ptr<Jit> jit;
+  std::unique_ptr<StateSignature> state;
   CompiledFunction entryFunction, prepareFunction;
   /// Set if no argument is frozen, or nothing is prepared.
   LatestPrepared::Values constantValues;
@@ -99,7 +105,8 @@ Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
 }
 
 llvm::Error Model::Impl::load() {
-  entryFunction = {context.get(), nullptr, code.resultTypes};
+  state = std::make_unique<StateSignature>(code);
+  entryFunction = {context.get(), nullptr, state->getReturnedTypes()};
   prepareFunction = {context.get(), nullptr, code.preparedTypes,
                      /*isPrepare=*/true};
   if (llvm::Error error = Jit::create(code).moveInto(jit))
@@ -158,6 +165,26 @@ llvm::Error Model::Impl::checkArguments(ArrayRef<Array> arguments) const {
   return llvm::Error::success();
 }
 
+llvm::Expected<SmallVector<Array>>
+Model::Impl::call(ArrayRef<Array> arguments, const PreparedValues &prepared,
+                  ProfileHandler profile, const StepOptions &step) const {
+  if (llvm::Error error = state->checkOverlap(arguments))
+    return error;
+  while (true) {
+    SmallVector<Array> results;
+    if (llvm::Error error =
+            entryFunction.invoke(arguments, prepared.arrays, profile, step)
+                .moveInto(results))
+      return error;
+    state->insertState(arguments, results);
+    // This ends, as each redo lowers the scale and a call fails at its floor.
+    if (!step.redo || code.statusResult < 0 ||
+        *static_cast<int32_t *>(results[code.statusResult].data) !=
+            AMP_STEP_REDO)
+      return results;
+  }
+}
+
 Model::Model(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
 
 Model::~Model() = default;
@@ -201,9 +228,11 @@ ArrayRef<ArrayType> Model::getResultTypes() const {
   return impl->code.resultTypes;
 }
 
-ArgumentUse Model::getArgumentUse(unsigned argument) const {
+const ArgumentUse &Model::getArgumentUse(unsigned argument) const {
   return impl->code.argumentUses[argument];
 }
+
+int64_t Model::getStatusResult() const { return impl->code.statusResult; }
 
 bool Model::isFromCache() const { return impl->isFromCache; }
 
@@ -218,7 +247,8 @@ int64_t Model::getCounter(AmpCounter counter) const {
 }
 
 llvm::Expected<SmallVector<Array>> Model::run(ArrayRef<Array> arguments,
-                                              ProfileHandler profile) {
+                                              ProfileHandler profile,
+                                              const StepOptions &step) {
   if (llvm::Error error = impl->checkArguments(arguments))
     return error;
   SmallVector<Array> sources;
@@ -229,7 +259,7 @@ llvm::Expected<SmallVector<Array>> Model::run(ArrayRef<Array> arguments,
       impl->latest.get(sources, [&] { return impl->prepare(arguments); });
   if (!prepared)
     return prepared.takeError();
-  return impl->entryFunction.invoke(arguments, (*prepared)->arrays, profile);
+  return impl->call(arguments, **prepared, profile, step);
 }
 
 llvm::Expected<std::shared_ptr<const PreparedValues>>
@@ -241,11 +271,11 @@ Model::prepare(ArrayRef<Array> arguments) {
 
 llvm::Expected<SmallVector<Array>>
 Model::runPrepared(ArrayRef<Array> arguments, const PreparedValues &prepared,
-                   ProfileHandler profile) {
+                   ProfileHandler profile, const StepOptions &step) {
   if (prepared.modelId != impl->id)
     return llvm::createStringError(
         "the weights were prepared by another model");
   if (llvm::Error error = impl->checkArguments(arguments))
     return error;
-  return impl->entryFunction.invoke(arguments, prepared.arrays, profile);
+  return impl->call(arguments, prepared, profile, step);
 }

@@ -4,7 +4,7 @@
 #define AMP_LIB_ENGINE_MODEL_H
 
 #include "Engine/CompiledCode.h"
-#include "amp/Runtime/Runtime.h"
+#include "amp/Runtime/Training.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -40,6 +40,14 @@ struct CompileOptions {
   std::function<void(StringRef)> onNotice;
 };
 
+/// How to call a training step.
+struct StepOptions {
+  /// Whether to call again for as long as the status is `AMP_STEP_REDO`.
+  bool redo = true;
+  AmpAllReduceHandler allReduce = nullptr;
+  void *allReduceData = nullptr;
+};
+
 /// Errors are messages that name the cause and the place, ready to be shown.
 class Model {
 public:
@@ -52,7 +60,10 @@ public:
   ArrayRef<ArrayType> getArgumentTypes() const;
   ArrayRef<ArrayType> getResultTypes() const;
 
-  ArgumentUse getArgumentUse(unsigned argument) const;
+  const ArgumentUse &getArgumentUse(unsigned argument) const;
+
+  /// The result that is marked `amp.status`, or -1.
+  int64_t getStatusResult() const;
 
   /// Whether the code came from the disk cache.
   bool isFromCache() const;
@@ -71,10 +82,12 @@ public:
   using ProfileHandler = function_ref<void(const AmpProfileEvent &)>;
 
   /// Calls the function, after preparing the weights if they are new. Arguments
-  /// are checked and never written. Results own their data and outlive the
-  /// model. Threads may call this at the same time.
+  /// are checked, and only state is written: its results are those arguments.
+  /// Other results own their data and outlive the model. Threads may call this
+  /// at the same time, each with its own state.
   llvm::Expected<SmallVector<Array>> run(ArrayRef<Array> arguments,
-                                         ProfileHandler profile = nullptr);
+                                         ProfileHandler profile = nullptr,
+                                         const StepOptions &step = {});
 
   /// For a host that knows when weights change: does the work that depends on
   /// frozen arguments alone. The result keeps no argument.
@@ -84,7 +97,7 @@ public:
   /// Like `run`, with what `prepare` made of the same frozen arguments.
   llvm::Expected<SmallVector<Array>>
   runPrepared(ArrayRef<Array> arguments, const PreparedValues &prepared,
-              ProfileHandler profile = nullptr);
+              ProfileHandler profile = nullptr, const StepOptions &step = {});
 
 private:
   struct Impl;

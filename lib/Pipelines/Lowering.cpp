@@ -3,6 +3,7 @@
 #include "Pipelines/Lowering.h"
 #include "amp/Conversion/Passes.h"
 #include "amp/Transforms/Passes.h"
+#include "amp/Transforms/TrainingPasses.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -25,6 +26,8 @@ void mlir::amp::addLoweringPasses(OpPassManager &pm) {
   pm.addNestedPass<func::FuncOp>(createInsertRuntimeChecksPass());
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createPlaceGradientsPass());
+  pm.addPass(createCommitStatePass());
   pm.addNestedPass<func::FuncOp>(createPlanBuffersPass());
   bufferization::buildBufferDeallocationPipeline(pm, {});
   pm.addNestedPass<func::FuncOp>(

@@ -29,13 +29,23 @@ class _Snapshot(NamedTuple):
 class Parameter:
     """One place in a function's signature."""
 
-    def __init__(self, index: int, dtype: str, shape: list[int], is_prepared: bool) -> None:
+    def __init__(
+        self,
+        index: int,
+        dtype: str,
+        shape: list[int],
+        is_prepared: bool,
+        is_state: bool,
+        initial: bytes,
+    ) -> None:
         self._index = index
         self.dtype_name = dtype
         self._is_bfloat16 = dtype == "bfloat16"
         self._dtype = np.dtype(np.uint16 if self._is_bfloat16 else dtype)
         self._shape = tuple(shape)
         self._is_prepared = is_prepared
+        self.is_state = is_state
+        self._initial = initial
         self._snapshot: _Snapshot | None = None
 
     def __str__(self) -> str:
@@ -45,6 +55,9 @@ class Parameter:
         """A dense array that holds `value`, and its version if it cannot change."""
         array = self._to_array(value)
         self.check_shape(array.shape)
+        if self.is_state:
+            self._check_writable(value, array)
+            return array, _NO_VERSION
         if not self._is_prepared or not _is_immutable(array):
             self._snapshot = None
             return self._to_dense(array), _NO_VERSION
@@ -54,12 +67,27 @@ class Parameter:
             self._snapshot = snapshot
         return snapshot.dense, snapshot.version
 
+    def make_initial(self) -> Array | None:
+        """A new array of `amp.initial`, if there is one and the shape is static."""
+        if not self._initial or _DYNAMIC in self._shape:
+            return None
+        return from_result(np.full(self._shape, np.frombuffer(self._initial, self._dtype)[0]))
+
     def check_shape(self, shape: tuple[int, ...]) -> None:
         if shape != self._shape and not _fits(shape, self._shape):
             raise ValueError(
                 f"argument {self._index} must have the shape {_format_shape(self._shape)}, "
                 f"not {_format_shape(shape)}"
             )
+
+    def _check_writable(self, value: Any, array: Array) -> None:
+        """State is updated where it lies, so no conversion may have copied it."""
+        prefix = f"argument {self._index} is state, so it must be"
+        is_tensor = hasattr(value, "is_neg") and not value.is_neg()
+        if not (isinstance(value, np.ndarray) or is_tensor) or array.dtype != self._dtype:
+            raise TypeError(f"{prefix} an array of {self.dtype_name}")
+        if not (array.flags.writeable and array.flags.c_contiguous and array.flags.aligned):
+            raise ValueError(f"{prefix} writable and contiguous")
 
     def _to_array(self, value: Any) -> Array:
         if type(value) is np.ndarray and value.dtype == self._dtype and not self._is_bfloat16:

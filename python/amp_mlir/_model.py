@@ -40,13 +40,26 @@ class Model:
         self._log_notices()
 
     def __call__(self, *arrays: Any) -> Any:
-        """Returns a NumPy array, or a tuple of them unless there is exactly one result."""
+        """Returns a NumPy array, or a tuple of them unless there is exactly one result.
+
+        Arguments marked `amp.state` are updated in place, and are not among the results.
+        """
         results = tuple(map(from_result, self._run(arrays, profile=False)[0]))
         return results[0] if len(results) == 1 else results
 
     def profile(self, *arrays: Any) -> list[ProfileEvent]:
         """Calls the function and times each op. A first call also does one-time work."""
         return [ProfileEvent(*row) for row in self._run(arrays, profile=True)[1]]
+
+    def initial_values(self) -> dict[int, Array]:
+        """New arrays for the arguments that have `amp.initial`, such as the loss scale."""
+        arrays = enumerate(parameter.make_initial() for parameter in self._parameters)
+        return {index: array for index, array in arrays if array is not None}
+
+    @property
+    def state(self) -> list[int]:
+        """The positions of the arguments that a call updates."""
+        return [index for index, parameter in enumerate(self._parameters) if parameter.is_state]
 
     @property
     def type(self) -> str:

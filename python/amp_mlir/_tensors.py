@@ -1,7 +1,7 @@
 """Calls a compiled function with PyTorch's tensors."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -15,16 +15,26 @@ class TensorFunction:
     """A model that takes and returns tensors. Threads may call it at the same time.
 
     It keeps a set of prepared weights for each set of frozen arguments, until they change or die.
+    `all_reduce` gets a step's gradients as flat f32 tensors, to be replaced in place by their mean
+    over all ranks. Their memory is only lent until it returns.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(
+        self, model: Model, all_reduce: Callable[[list[torch.Tensor]], object] | None = None
+    ) -> None:
         self.model = model
+        self._state = model.state
+        self._all_reduce = all_reduce and functools.partial(_lend, all_reduce)
         convert = functools.partial(_to_dense_tensor, model._parameters)
         self._native = _native.TensorFunction(model._native, torch.Tensor, convert)
 
-    def __call__(self, arguments: Sequence[Any]) -> list[torch.Tensor]:
-        """Takes tensors, and Python numbers for scalars. The results have no gradients."""
-        return self._run(arguments, profile=False)[0]
+    def __call__(self, arguments: Sequence[Any], redo: bool = True) -> list[torch.Tensor]:
+        """Takes tensors, and Python numbers for scalars. The results have no gradients.
+
+        State is updated in place, and is not among the results. With `redo`, a step whose status
+        asks for that is taken again.
+        """
+        return self._run(arguments, profile=False, redo=redo)[0]
 
     def profile(self, arguments: Sequence[Any]) -> list[ProfileEvent]:
         """Calls the function and times each op."""
@@ -40,18 +50,36 @@ class TensorFunction:
         """How many sets were ever made."""
         return self._native.preparations()
 
-    def _run(self, arguments: Sequence[Any], profile: bool) -> tuple[list[Any], list[list[Any]]]:
+    def _run(
+        self, arguments: Sequence[Any], profile: bool, redo: bool = True
+    ) -> tuple[list[Any], list[list[Any]]]:
         self.model._check_count(len(arguments))
         try:
-            return self._native.run(tuple(arguments), torch.get_num_threads(), profile)
+            outcome = self._native.run(
+                tuple(arguments), torch.get_num_threads(), profile, redo, self._all_reduce
+            )
         finally:
             self.model._log_notices()
+        if self._state:
+            torch.autograd.graph.increment_version([arguments[index] for index in self._state])
+        return outcome
+
+
+def _lend(all_reduce: Callable[[list[torch.Tensor]], object], tensors: list[torch.Tensor]) -> None:
+    """Empties the tensors afterwards, as a traceback may keep them longer than their memory."""
+    try:
+        all_reduce(list(tensors))
+    finally:
+        for tensor in tensors:
+            tensor.data = torch.empty(0, dtype=tensor.dtype, device="cpu")
 
 
 def _to_dense_tensor(parameters: list[Parameter], index: int, value: object) -> torch.Tensor:
     """Converts an argument that compiled code cannot read as it is, or says what is wrong."""
     parameter = parameters[index]
     dtype: torch.dtype = getattr(torch, parameter.dtype_name)
+    if parameter.is_state and not isinstance(value, torch.Tensor):
+        raise TypeError(f"argument {index} is state, so it must be a tensor")
     if isinstance(value, int) or (isinstance(value, float) and dtype.is_floating_point):
         parameter.check_shape(())
         try:
@@ -66,4 +94,8 @@ def _to_dense_tensor(parameters: list[Parameter], index: int, value: object) -> 
         given = str(value.dtype).removeprefix("torch.")
         raise TypeError(f"argument {index} must be {parameter.dtype_name}, not {given}")
     parameter.check_shape(tuple(value.shape))
+    if parameter.is_state and any(
+        size > 1 and stride == 0 for size, stride in zip(value.shape, value.stride(), strict=True)
+    ):
+        raise ValueError(f"argument {index} is state, so its elements cannot share memory")
     return value.detach().clone(memory_format=torch.contiguous_format)

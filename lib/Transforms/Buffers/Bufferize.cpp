@@ -1,5 +1,6 @@
 //===- Bufferize.cpp - From tensors to buffers ----------------------------===//
 
+#include "Transforms/Buffers/Buffers.h"
 #include "amp/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -20,6 +21,7 @@ namespace mlir::amp {
 } // namespace mlir::amp
 
 using namespace mlir;
+using namespace mlir::amp;
 
 /// A splat with more elements than this is filled in rather than stored.
 constexpr int64_t kMaxStoredSplat = 1024;
@@ -89,9 +91,8 @@ static void unshareDestinations(ModuleOp module) {
   }
 }
 
-/// A copy of `buffer` in a new, dense one of `type`.
-static Value copyToNewBuffer(OpBuilder &builder, Location loc, Value buffer,
-                             MemRefType type) {
+Value mlir::amp::copyToNewBuffer(OpBuilder &builder, Location loc, Value buffer,
+                                 MemRefType type) {
   Value copy = builder.create<memref::AllocOp>(
       loc, memref::getMixedSizes(builder, loc, buffer), type.getElementType());
   builder.create<memref::CopyOp>(loc, buffer, copy);
@@ -117,15 +118,17 @@ static void copyViewsCastToDense(ModuleOp module,
   });
 }
 
-/// Copies each result that may share a buffer with an earlier one.
+/// Copies each result that may share a buffer with an earlier one. State
+/// ends up in its argument anyway.
 static void separateResults(func::FuncOp function) {
   BufferViewFlowAnalysis flow(function);
+  SmallVector<BlockArgument> states = getStateOfResults(function);
   for (auto terminator : function.getOps<func::ReturnOp>()) {
     OpBuilder builder(terminator);
     DenseSet<Value> taken;
     for (OpOperand &result : terminator->getOpOperands()) {
       auto type = dyn_cast<MemRefType>(result.get().getType());
-      if (!type)
+      if (!type || states[result.getOperandNumber()])
         continue;
       auto origins = flow.resolveReverse(result.get());
       if (llvm::none_of(origins,
