@@ -36,6 +36,8 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampAllReduceOp);
   AMP_DEFINE(ampAttention);
   AMP_DEFINE(ampBatchNorm);
+  AMP_DEFINE(ampBatchNormBackward);
+  AMP_DEFINE(ampBatchNormTraining);
   AMP_DEFINE(ampChooseBatchTile);
   AMP_DEFINE(ampConvolution);
   AMP_DEFINE(ampConvolutionBackwardData);
@@ -44,10 +46,12 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampFail);
   AMP_DEFINE(ampFree);
   AMP_DEFINE(ampLayerNorm);
+  AMP_DEFINE(ampLayerNormBackward);
   AMP_DEFINE(ampLayerNormWithCopy);
   AMP_DEFINE(ampMatmul);
   AMP_DEFINE(ampParallelFor);
   AMP_DEFINE(ampPooling);
+  AMP_DEFINE(ampPoolingBackward);
   AMP_DEFINE(ampPrepareConvolution);
   AMP_DEFINE(ampPrepareMatmul);
   AMP_DEFINE(ampReorder);

@@ -26,13 +26,16 @@ add_library(AmpRuntime SHARED
   Primitives/Attention.cpp
   Primitives/AttentionKernel.cpp
   Primitives/BatchNorm.cpp
+  Primitives/BatchNormTraining.cpp
   Primitives/Convolution.cpp
   Primitives/ConvolutionBackward.cpp
   Primitives/Depthwise.cpp
   Primitives/LayerNorm.cpp
+  Primitives/LayerNormBackward.cpp
   Primitives/Matmul.cpp
   Primitives/PanelMatmul.cpp
   Primitives/Pooling.cpp
+  Primitives/PoolingBackward.cpp
   Primitives/Reorder.cpp
   Primitives/Softmax.cpp
   Primitives/WidthFolding.cpp

@@ -84,36 +84,6 @@ AMP_INLINE RowTransform findRowTransform(const NormOperands &operands,
   return {moments.center, factor, -float(moments.mean) * factor};
 }
 
-/// Writes bf16 with the CPU's own conversion.
-struct NativeBf16Matrix {
-  AMP_INLINE void write(int64_t row, int64_t column, int64_t count,
-                        Floats x) const {
-    if constexpr (hasPairCode)
-      storeElements<2, true>(matrix.at(row) + 2 * column, 2, count,
-                             roundToBf16Natively(x));
-  }
-
-  Matrix matrix;
-};
-
-/// Its type is chosen as it writes, which costs less than a kernel for each.
-struct NormCopy {
-  AMP_INLINE void write(int64_t row, int64_t column, int64_t count,
-                        Floats x) const {
-    if (hasPairCode && roundsNatively && matrix.type == AMP_BF16)
-      NativeBf16Matrix{matrix}.write(row, column, count, x);
-    else if (matrix.type == AMP_BF16)
-      TypedMatrix<AMP_BF16, true>{matrix}.write(row, column, count, x);
-    else if (matrix.type == AMP_F16)
-      TypedMatrix<AMP_F16, true>{matrix}.write(row, column, count, x);
-    else
-      TypedMatrix<AMP_F32, true>{matrix}.write(row, column, count, x);
-  }
-
-  Matrix matrix;
-  bool roundsNatively;
-};
-
 template <typename Input, typename Result>
 void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
   // Local copies, which no store to the result can change.
@@ -121,7 +91,8 @@ void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
   const Result result = {operands.result};
   const TypedMatrix<AMP_F32, true> scale = {operands.scale};
   const TypedMatrix<AMP_F32, true> shift = {operands.shift};
-  const NormCopy copy = {operands.copy, operands.roundsNatively};
+  // Choosing its type as it is written costs less than a kernel for each.
+  const AnyMatrix copy = {operands.copy, operands.roundsNatively};
   const int64_t width = operands.width;
 
   // Each row is measured before the one above is written, which hides the
@@ -142,7 +113,7 @@ void normalizeRows(const NormOperands &operands, int64_t begin, int64_t end) {
         x += shift.read(0, column, count);
       result.write(row, column, count, x);
       if (copy.matrix.data)
-        copy.write(row, column, count, x);
+        copy.write(row, Strip<1>{column, count}, &x);
     };
     int64_t column = 0;
     for (; column + lanes <= width; column += lanes)

@@ -1,7 +1,7 @@
 //===- Pooling.cpp - Max and average pooling ------------------------------===//
 
+#include "Primitives/Pooling.h"
 #include "Parallel.h"
-#include "Primitives/Window.h"
 #include "Simd/Simd.h"
 
 namespace mlir::amp::runtime {
@@ -28,6 +28,34 @@ using PoolingFunction = void (*)(const PoolingPixel &, int64_t firstChannel,
 
 using namespace mlir::amp::runtime;
 
+AmpPoolingKind mlir::amp::runtime::toPoolingKind(int64_t kind) {
+  require(kind >= AMP_POOLING_MAX &&
+              kind <= AMP_POOLING_AVERAGE_EXCLUDE_PADDING,
+          "unknown kind of pooling ", kind);
+  return static_cast<AmpPoolingKind>(kind);
+}
+
+void mlir::amp::runtime::addPoolingKey(Invocation &invocation,
+                                       const AmpPoolingParams *params,
+                                       int sourceRank) {
+  int spatialRank = getSpatialRank(sourceRank);
+  invocation.addKey(&requireParams(params).kind);
+  invocation.addKey(params->windowSizes, spatialRank);
+  addWindowKey(invocation, params->window, spatialRank);
+}
+
+WindowTaps mlir::amp::runtime::findTaps(const Window &window, size_t axis,
+                                        int64_t place, int64_t length) {
+  int64_t dilation = window.gaps[axis] + 1;
+  int64_t start = place * window.strides[axis] - window.padsBegin[axis];
+  auto countTapsBefore = [&](int64_t position) {
+    return std::clamp<int64_t>(divideUp(position - start, dilation), 0,
+                               window.sizes[axis]);
+  };
+  int64_t first = countTapsBefore(0), count = countTapsBefore(length) - first;
+  return {count > 0 ? start + first * dilation : 0, count};
+}
+
 namespace {
 
 /// Pools dense channels-last images, with any window.
@@ -48,15 +76,8 @@ public:
       tapBytes[absent + i] = bytes * dilation;
       windowSize *= double(window.sizes[i]);
       for (int64_t result = 0; result < destination.sizes[i + 2]; ++result) {
-        int64_t start = result * window.strides[i] - window.padsBegin[i];
-        auto countTapsBefore = [&](int64_t position) {
-          return std::clamp<int64_t>(divideUp(position - start, dilation), 0,
-                                     window.sizes[i]);
-        };
-        int64_t first = countTapsBefore(0);
-        int64_t taps = countTapsBefore(source.sizes[i + 2]) - first;
-        spans[absent + i].push_back(
-            {taps > 0 ? (start + first * dilation) * bytes : 0, taps});
+        auto [start, taps] = findTaps(window, i, result, source.sizes[i + 2]);
+        spans[absent + i].push_back({start * bytes, taps});
       }
     }
   }
@@ -152,10 +173,7 @@ static bool needsOwnPooling(const Window &window, const Layout &source) {
 }
 
 static void describePooling(const AmpPoolingParams &params, Problem &problem) {
-  require(params.kind >= AMP_POOLING_MAX &&
-              params.kind <= AMP_POOLING_AVERAGE_EXCLUDE_PADDING,
-          "unknown kind of pooling ", params.kind);
-  auto kind = static_cast<AmpPoolingKind>(params.kind);
+  AmpPoolingKind kind = toPoolingKind(params.kind);
   Operand &source = problem[DNNL_ARG_SRC];
   Operand &destination = problem[DNNL_ARG_DST];
   Window window(params.window, source.view, params.windowSizes);
@@ -188,10 +206,7 @@ AmpStatus ampPooling(const char *location, const AmpPoolingParams *params,
   return invoke(location, "pooling", [&](Invocation &op) {
     op.addSource(source);
     op.addDestination(destination);
-    int spatialRank = getSpatialRank(source->rank);
-    op.addKey(&requireParams(params).kind);
-    op.addKey(params->windowSizes, spatialRank);
-    addWindowKey(op, params->window, spatialRank);
+    addPoolingKey(op, params, source->rank);
     op.finish([&](Problem &problem) { describePooling(*params, problem); });
   });
 }

@@ -23,6 +23,9 @@
 #define AMP_SIMD_BODY "Simd/VectorMemory.h"
 #include "Simd/ForEachTarget.h"
 
+#define AMP_SIMD_BODY "Simd/AnyMatrix.h"
+#include "Simd/ForEachTarget.h"
+
 #define AMP_SIMD_BODY "Simd/Products.h"
 #include "Simd/ForEachTarget.h"
 

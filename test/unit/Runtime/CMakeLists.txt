@@ -6,6 +6,7 @@ add_executable(amp-runtime-tests
   ConvolutionBackwardTest.cpp
   ConvolutionTest.cpp
   Fixture.cpp
+  GradientTest.cpp
   LayerNormTest.cpp
   LossScalingTest.cpp
   MatmulTest.cpp
@@ -31,6 +32,6 @@ add_runtime_test(runtime-avx512-forced
 
 # The portable copy of the runtime's own vector code.
 add_test(NAME runtime-portable
-  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:LayerNormTest.*)
+  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:GradientTest.*:LayerNormTest.*)
 set_tests_properties(runtime-portable PROPERTIES
   ENVIRONMENT ONEDNN_MAX_CPU_ISA=SSE41)
