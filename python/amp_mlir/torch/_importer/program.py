@@ -11,9 +11,10 @@ from torch.export.graph_signature import InputKind, OutputKind
 
 from .decompositions import decomposition_table
 from .errors import ExportError
-from .graph import Walker
+from .graph import Walker, describe
 from .ir import Builder
-from .registry import TRANSLATIONS
+from .ops.training import TRAINING_MODE
+from .registry import TRANSLATIONS, aten
 
 
 def decompose(program: ExportedProgram) -> ExportedProgram:
@@ -37,6 +38,9 @@ def import_program(program: ExportedProgram) -> Builder:
         for spec in signature.input_specs
         if spec.kind != InputKind.USER_INPUT and spec.target is not None
     }
+    for node in program.graph.nodes:
+        if node.target is aten._native_batch_norm_legit_functional.default and node.args[5]:
+            raise ExportError(f"cannot export {describe(node)}: {TRAINING_MODE}")
     walker = Walker(program.graph_module)
     origins = walker.declare_inputs(constants=constants, keep_numbers=True)
     _check_ranges(walker.builder, program, origins)

@@ -15,6 +15,19 @@ from .movement import reshape
 from .reduction import average, extreme, fold, moments
 
 
+def as_vector(b: Builder, x: Value) -> Value:
+    return convert(b, reshape(b, x, [count_elements(x.shape)]), torch.float32)
+
+
+def with_few_axes(b: Builder, x: Value) -> Value:
+    """Merges the spatial axes of images that have more of them than a `dnn` op takes."""
+    return x if x.rank <= 5 else reshape(b, x, (*x.shape[:2], count_elements(x.shape[2:])))
+
+
+def inverse_deviation(b: Builder, out: TensorType, variance: Value, epsilon: float) -> Value:
+    return pointwise(b, out, [variance], lambda each: (each + epsilon).math("rsqrt"))
+
+
 @translates(aten._native_batch_norm_legit_no_training)
 def batch_norm(
     b: Builder,
@@ -26,7 +39,7 @@ def batch_norm(
     variance: Value,
     momentum: float,
     epsilon: float,
-) -> Results:
+) -> list[Value | None]:
     vector = TensorType(mean.shape, torch.float32)
     operands = [scale or fill(b, vector, 1), shift or fill(b, vector, 0), mean, variance]
     wide = [convert(b, operand, torch.float32) for operand in operands]
@@ -52,7 +65,7 @@ def _statistics(
 
     def factor() -> Value:
         variance = reshape(b, moments(b, x, axes)[2], out[2].shape)
-        return pointwise(b, out[2], [variance], lambda v: (v + epsilon).math("rsqrt"))
+        return inverse_deviation(b, out[2], variance, epsilon)
 
     return [mean, factor]
 
@@ -74,7 +87,7 @@ def _normalize(
         deviations, variance = x, average(b, squares, axes, x.dtype)
     else:
         _, deviations, variance = moments(b, x, axes)
-    factor = pointwise(b, variance.type, [variance], lambda v: (v + epsilon).math("rsqrt"))
+    factor = inverse_deviation(b, variance.type, variance, epsilon)
     parameters = [reshape(b, each, parameter_shape) for each in (scale, shift) if each]
 
     def body(deviation: Scalar, factor: Scalar, *affine: Scalar) -> Scalar:
@@ -101,7 +114,7 @@ def _normalize_rows(
     width = count_elements(shape)
     rows = reshape(b, x, (*x.shape[: -len(shape)], width))
     clauses = [
-        f"{name}({typed(convert(b, reshape(b, vector, [width]), torch.float32))})"
+        f"{name}({typed(as_vector(b, vector))})"
         for name, vector in (("scale", scale), ("shift", shift))
         if vector
     ]
@@ -163,6 +176,36 @@ def group_norm(
     return [reshape(b, result, x.shape), *_statistics(b, out, grouped, [2, 3], epsilon)]
 
 
+def normalize_batch(
+    b: Builder,
+    x: Value,
+    scale: Value | None,
+    shift: Value | None,
+    epsilon: float,
+    fused: bool = True,
+) -> list[Value]:
+    """Batch norm with the batch's own mean and biased variance, which follow the result."""
+    channels = x.shape[1]
+    if not fused or x.dtype not in dnn.FLOAT_TYPES:
+        flat = reshape(b, x, (*x.shape[:2], count_elements(x.shape[2:])))
+        result = _normalize(b, flat, [0, 2], (channels, 1), scale, shift, epsilon)
+        mean, _, variance = moments(b, flat, [0, 2])
+        return [reshape(b, result, x.shape), *(reshape(b, s, [channels]) for s in (mean, variance))]
+    images, vector = with_few_axes(b, x), TensorType((channels,), torch.float32)
+    affine = [
+        as_vector(b, each) for each in (scale or fill(b, vector, 1), shift or fill(b, vector, 0))
+    ]
+    result, *statistics = dnn.primitives(
+        b,
+        "batch_norm_training <channels_first>",
+        [images.type, vector, vector],
+        [images],
+        f"affine({typed(*affine)})",
+        epsilon=f"{literal(epsilon, torch.float32)} : f32",
+    )
+    return [reshape(b, result, x.shape), *statistics]
+
+
 @translates(aten._native_batch_norm_legit.no_stats)
 def batch_norm_without_running_statistics(
     b: Builder,
@@ -174,10 +217,13 @@ def batch_norm_without_running_statistics(
     momentum: float,
     epsilon: float,
 ) -> Results:
-    """PyTorch also spells instance norm this way."""
-    flat = reshape(b, x, (*x.shape[:2], count_elements(x.shape[2:])))
-    result = _normalize(b, flat, [0, 2], (x.shape[1], 1), scale, shift, epsilon)
-    return [reshape(b, result, x.shape), *_statistics(b, out, flat, [0, 2], epsilon)]
+    # Instance norm is spelled as one image of many planes, which are best read as they lie.
+    result, mean, variance = normalize_batch(b, x, scale, shift, epsilon, fused=x.shape[0] != 1)
+    return [
+        result,
+        lambda: convert(b, mean, out[1].dtype),
+        lambda: inverse_deviation(b, out[2], variance, epsilon),
+    ]
 
 
 @translates(aten._softmax)

@@ -17,7 +17,7 @@ from .reduction import average, extreme
 from .windows import adaptive_span, locate_maxima, sliding_span
 
 
-def _batched(b: Builder, x: Value, axes: int) -> Value:
+def batched(b: Builder, x: Value, axes: int) -> Value:
     return x if x.rank == axes + 2 else reshape(b, x, (1, *x.shape))
 
 
@@ -27,7 +27,7 @@ def _unbatched(b: Builder, x: Value, out: TensorType) -> Value:
     return reshape(b, b.retype(x, x.type.with_shape((*x.shape[:2], *image))), out.shape)
 
 
-def _windows(
+def find_windows(
     x: Value, out: TensorType, ceil_mode: bool, *parameters: Sequence[int]
 ) -> list[Window]:
     """The windows that give `out`. Ceil mode shows as more padding at the end."""
@@ -56,8 +56,8 @@ def _max_pool(
     dilation: list[int],
     ceil_mode: bool,
 ) -> Results:
-    images = _batched(b, x, axes)
-    windows = _windows(images, out[0], ceil_mode, size, stride or size, dilation, padding)
+    images = batched(b, x, axes)
+    windows = find_windows(images, out[0], ceil_mode, size, stride or size, dilation, padding)
     spans = list(map(sliding_span, windows, x.shape[-axes:]))
     return [
         _unbatched(b, dnn.pool(b, "max", images, windows), out[0]),
@@ -77,8 +77,8 @@ def _average_pool(
     count_padding: bool,
     divisor: int | None,
 ) -> Value:
-    x = _batched(b, x, axes)
-    windows = _windows(x, out, ceil_mode, size, stride or size, [1], padding)
+    x = batched(b, x, axes)
+    windows = find_windows(x, out, ceil_mode, size, stride or size, [1], padding)
     overhangs = any(window.pad_end > window.pad_begin for window in windows)
     if divisor or (count_padding and not overhangs):
         pooled = dnn.pool(b, "average", x, windows)
@@ -98,11 +98,11 @@ def _average_pool(
     return _unbatched(b, pooled, out)
 
 
-def _adaptive_ranges(length: int, count: int) -> list[range]:
+def adaptive_ranges(length: int, count: int) -> list[range]:
     return [range(i * length // count, -(-(i + 1) * length // count)) for i in range(count)]
 
 
-def _sliding_window(ranges: Sequence[range]) -> Window | None:
+def sliding_window(ranges: Sequence[range]) -> Window | None:
     """The window whose positions are `ranges`, if they are that regular."""
     size, stride = len(ranges[0]), ranges[1].start if len(ranges) > 1 else 1
     regular = all(each == range(i * stride, i * stride + size) for i, each in enumerate(ranges))
@@ -147,11 +147,11 @@ def _pool_dynamically(kind: str, b: Builder, x: Value, sizes: Shape) -> Value:
 
 
 def _adaptive_pool(kind: str, b: Builder, out: TensorType, x: Value, sizes: Shape) -> Value:
-    x = _batched(b, x, len(sizes))
+    x = batched(b, x, len(sizes))
     if not is_static(*x.shape[2:], *sizes):
         return reshape(b, convert(b, _pool_dynamically(kind, b, x, sizes), out.dtype), out.shape)
-    ranges = list(map(_adaptive_ranges, map(int, x.shape[2:]), map(int, sizes)))
-    windows = [window for window in map(_sliding_window, ranges) if window]
+    ranges = list(map(adaptive_ranges, map(int, x.shape[2:]), map(int, sizes)))
+    windows = [window for window in map(sliding_window, ranges) if window]
     if len(windows) == len(sizes):
         return reshape(b, dnn.pool(b, kind, x, windows), out.shape)
     for axis, spans in enumerate(ranges, 2):

@@ -5,7 +5,6 @@ from ..registry import aten, refuse, translates
 
 TRAINING_MODE = "the module is in training mode; call model.eval() first"
 
-refuse(TRAINING_MODE, aten._native_batch_norm_legit_functional, aten._native_batch_norm_legit)
 refuse(
     "it draws random numbers; if that is for dropout, call model.eval() first",
     aten.bernoulli,

@@ -96,7 +96,7 @@ def _area(spans: Sequence[Span], place: Sequence[Scalar]) -> Scalar:
     return functools.reduce(operator.mul, (end - start for start, end in ranges))
 
 
-def _adaptive_average_gradient(
+def gather_adaptive_averages(
     rank: int, b: Builder, out: TensorType, gradient: Value, x: Value
 ) -> Value:
     counts, lengths = gradient.shape[-rank:], x.shape[-rank:]
@@ -104,7 +104,7 @@ def _adaptive_average_gradient(
     return _sum_shares(b, out, gradient, list(map(adaptive_span, lengths, counts)), area)
 
 
-def _average_gradient(
+def gather_averages(
     rank: int,
     b: Builder,
     out: TensorType,
@@ -113,7 +113,6 @@ def _average_gradient(
     sizes: list[int],
     strides: list[int],
     padding: list[int],
-    ceil_mode: bool,
     count_padding: bool,
     divisor: int | None,
 ) -> Value:
@@ -136,14 +135,6 @@ def _average_gradient(
         b, out, gradient, spans, lambda place: integer(b, divisor or _area(areas, place))
     )
 
-
-for _rank in (2, 3):
-    translates(getattr(aten, f"avg_pool{_rank}d_backward"))(
-        functools.partial(_average_gradient, _rank)
-    )
-    translates(getattr(aten, f"_adaptive_avg_pool{_rank}d_backward"))(
-        functools.partial(_adaptive_average_gradient, _rank)
-    )
 
 _BAG_MEAN, _BAG_MAX = 1, 2
 
