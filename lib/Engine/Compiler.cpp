@@ -7,7 +7,9 @@
 #include "Pipelines/Lowering.h"
 #include "Pipelines/Stages.h"
 #include "Support/Report.h"
+#include "Transforms/Training/Updates.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/Groups.h"
 #include "amp/Pipelines/Pipelines.h"
 
 #include "mlir/IR/Verifier.h"
@@ -29,6 +31,14 @@ static ArgumentUse readArgumentUse(func::FuncOp entry, BlockArgument argument) {
     use.initial = real.getValue().bitcastToAPInt().getLimitedValue();
   else if (auto integer = dyn_cast_if_present<IntegerAttr>(initial))
     use.initial = integer.getValue().getLimitedValue();
+
+  use.isReadNarrow = !findCastsOfMaster(argument).empty();
+  for (GroupMember member : getGroupMembers(entry, argument.getArgNumber()))
+    use.members.push_back({member.argument, member.offset,
+                           llvm::to_vector(member.type.getShape())});
+  if (auto master = entry.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(),
+                                                        kCopyOfAttrName))
+    use.copyOf = master.getInt();
   return use;
 }
 

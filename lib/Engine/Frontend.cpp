@@ -1,6 +1,7 @@
 //===- Frontend.cpp - From a file's bytes to a function -------------------===//
 
 #include "Engine/Frontend.h"
+#include "Dialect/Amp/SavedValues.h"
 #include "Support/Constants.h"
 #include "Support/OldSyntax.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
@@ -185,18 +186,32 @@ static LogicalResult checkComplete(Operation *op) {
   return success();
 }
 
+/// Removes what none of `roots` needs.
+static LogicalResult keepOnly(ModuleOp module, ArrayRef<Operation *> roots) {
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    symbol.setPrivate();
+  for (Operation *root : roots)
+    cast<SymbolOpInterface>(root).setPublic();
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  passes.addPass(createSymbolDCEPass());
+  return passes.run(module);
+}
+
+LogicalResult mlir::amp::dropSavedPartners(ModuleOp module,
+                                           func::FuncOp entry) {
+  if (findSavedPartners(entry).size() == 1)
+    return success();
+  removeSavedMarks(entry);
+  return keepOnly(module, {entry});
+}
+
 FailureOr<func::FuncOp> mlir::amp::isolateEntry(ModuleOp module,
                                                 StringRef name) {
   FailureOr<func::FuncOp> entry = findEntry(module, name);
   if (failed(entry))
     return failure();
-  for (auto symbol : module.getOps<SymbolOpInterface>())
-    symbol.setPrivate();
-  entry->setPublic();
 
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  passes.addPass(createSymbolDCEPass());
   // An unknown op with a region stops symbol DCE with an obscure message.
   auto checkKnown = [](Operation *op) -> WalkResult {
     return op->isRegistered() || op->getNumRegions() == 0 ? success()
@@ -204,7 +219,7 @@ FailureOr<func::FuncOp> mlir::amp::isolateEntry(ModuleOp module,
   };
   auto checkAll = [](Operation *op) -> WalkResult { return checkComplete(op); };
   if (module.walk<WalkOrder::PreOrder>(checkKnown).wasInterrupted() ||
-      failed(passes.run(module)) ||
+      failed(keepOnly(module, findSavedPartners(*entry).getArrayRef())) ||
       module.walk<WalkOrder::PreOrder>(checkAll).wasInterrupted())
     return failure();
   return entry;

@@ -25,6 +25,10 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
 /// what is left has a part missing, such as a body or a constant's data.
 FailureOr<func::FuncOp> isolateEntry(ModuleOp module, StringRef name);
 
+/// `isolateEntry` keeps the functions with which `entry` shares saved values,
+/// so that each compilation gives those the same types. This removes them.
+LogicalResult dropSavedPartners(ModuleOp module, func::FuncOp entry);
+
 /// The array that a host uses for a value of `type`, if there is one.
 std::optional<ArrayType> getArrayType(Type type);
 

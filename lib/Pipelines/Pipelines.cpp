@@ -63,18 +63,25 @@ void mlir::amp::addOneDnnPasses(OpPassManager &pm,
   pm.addNestedPass<func::FuncOp>(createAbsorbMovesPass());
   pm.addNestedPass<func::FuncOp>(createSimplifyAttentionPass());
   addFolding(pm, options);
+  pm.addNestedPass<func::FuncOp>(createFuseBatchNormPass());
+  pm.addNestedPass<func::FuncOp>(createFuseLookupsPass());
   pm.addNestedPass<func::FuncOp>(createFusePostOpsPass());
   pm.addNestedPass<func::FuncOp>(createFuseElementwisePass());
   addNarrowing(pm, options);
   if (narrowWeights)
     pm.addPass(createNarrowWeightsPass());
   pm.addPass(createStripPolicyPass());
+  pm.addPass(createSaveAsStoredPass());
   pm.addNestedPass<func::FuncOp>(createAssignLayoutsPass());
   addCleanUp(pm);
   pm.addNestedPass<func::FuncOp>(createFuseCastsPass());
   pm.addNestedPass<func::FuncOp>(createMergeMatmulsPass());
   // Layers that share their weights then share the concatenations too.
   pm.addPass(createCSEPass());
+  GroupParametersPassOptions grouping;
+  grouping.onlyMarked = true;
+  pm.addPass(createGroupParametersPass(grouping));
+  pm.addNestedPass<func::FuncOp>(createFuseUpdatesPass());
   pm.addPass(createHoistPreparePass());
 }
 

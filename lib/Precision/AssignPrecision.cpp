@@ -1,5 +1,6 @@
 //===- AssignPrecision.cpp - Decide which tensors become narrow -----------===//
 
+#include "Dialect/Amp/SavedValues.h"
 #include "Precision/Explanation.h"
 #include "Precision/Records.h"
 #include "Support/Constants.h"
@@ -65,7 +66,7 @@ struct AssignPrecision : amp::impl::AssignPrecisionPassBase<AssignPrecision> {
 
   void runOnOperation() override {
     FailureOr<FloatType> narrowType = parseTypeName(&getContext(), type);
-    if (failed(narrowType))
+    if (failed(narrowType) || failed(verifySavedValues(getOperation())))
       return signalPassFailure();
     Reporter reporter(getOperation());
     if (narrowType->isF32()) {

@@ -5,6 +5,21 @@
 
 include "mlir/Pass/PassBase.td"
 
+def FuseLookupsPass : Pass<"amp-fuse-lookups", "::mlir::func::FuncOp"> {
+  let summary = "Do without the dense tensors around gathers and scatters";
+  let description = [{
+    A log-softmax from which a loss picks elements becomes two reductions of its
+    rows. Its users then compute what they need from the logits.
+
+    The sum of a tensor and a scatter-add or a slice written over zeros, as in
+    the gradient of a tied embedding, becomes an update of that tensor.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def LossScalePass : Pass<"amp-loss-scale", "::mlir::ModuleOp"> {
   let summary = "Scale the loss of a training step, and guard its update";
   let description = [{
@@ -119,6 +134,19 @@ def SaveAsStoredPass : Pass<"amp-save-as-stored", "::mlir::ModuleOp"> {
     "::mlir::arith::ArithDialect", "::mlir::dnn::DnnDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"
   ];
+}
+
+def FuseBatchNormPass : Pass<"amp-fuse-batch-norm", "::mlir::func::FuncOp"> {
+  let summary = "Fuse residual sums and relus into batch norm in training";
+  let description = [{
+    `dnn.batch_norm_training` absorbs a sum and then a relu, if each is the sole
+    user of an f32 result and the addend is computed before the norm.
+
+    `dnn.batch_norm_backward` absorbs a relu's gradient, `y <= 0 ? 0 : dy`, as its
+    gate, unless another op needs it too or a loop that computes `dy` can take it
+    in. Nothing fuses across a pin.
+  }];
+  let statistics = [Statistic<"numFused", "num-fused", "Ops absorbed">];
 }
 
 #endif // AMP_TRANSFORMS_TRAININGPASSES_TD

@@ -2,6 +2,8 @@ add_amp_library(AmpDialect
   AmpDialect.cpp
   AmpOps.cpp
   BufferizableOpInterfaceImpl.cpp
+  Groups.cpp
+  SavedValues.cpp
   Scaler.cpp
   TrainingAttributes.cpp
   WeightOnly.cpp

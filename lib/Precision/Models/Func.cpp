@@ -1,11 +1,14 @@
 //===- Func.cpp - Models of func ops --------------------------------------===//
 //
 // The signature of a private function may change if every user is a call. All
-// its calls then agree on the types.
+// its calls then agree on the types. A saved value may change its type in any
+// function, since the host only hands it on.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Amp/SavedValues.h"
 #include "Precision/Models/Models.h"
+#include "amp/Dialect/Amp/AmpOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -14,6 +17,23 @@ using namespace mlir::amp;
 
 static SmallVector<func::ReturnOp> getReturns(func::FuncOp function) {
   return llvm::to_vector(function.getOps<func::ReturnOp>());
+}
+
+/// Ties each saved result of `function` to the arguments that receive it.
+static void describeSavedResults(func::FuncOp function,
+                                 OpDescriber &describer) {
+  if (llvm::none_of(llvm::seq(function.getNumResults()), [&](unsigned index) {
+        return function.getResultAttr(index, kSavedAttrName);
+      }))
+    return;
+  SmallVector<func::ReturnOp> returns = getReturns(function);
+  for (auto &[number, value] : findSavedValues(function->getParentOp()))
+    for (auto [producer, position] : value.results)
+      for (auto [consumer, index] : value.arguments)
+        if (producer == function.getOperation() && !consumer.isExternal())
+          for (func::ReturnOp exit : returns)
+            describeEdge(exit->getOpOperand(position),
+                         consumer.getArgument(index), describer);
 }
 
 namespace {
@@ -26,6 +46,7 @@ struct FunctionModel : OpModel {
     SmallVector<func::ReturnOp> returns = getReturns(function);
     if (returns.empty())
       return;
+    describeSavedResults(function, describer);
 
     SmallVector<func::CallOp> calls;
     bool isInternal = function.isPrivate() && !op->hasAttr(kPrepareAttrName);

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Amp/SavedValues.h"
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/LayoutMap.h"
 #include "Transforms/Graph/Tensors.h"
@@ -135,6 +136,13 @@ bool LayoutPropagation::recordMove(Operation *op) {
       !llvm::equal(applyPermutation(from.getShape(), *permutation),
                    to.getShape()))
     return false;
+  // What is computed from a saved image follows it, as in its own function.
+  if (isa<dnn::ReorderOp>(op) && isSavedArgument(source) &&
+      from.getElementType() == to.getElementType()) {
+    layouts.replace(op->getResult(0), source,
+                    invertPermutationVector(*permutation));
+    return true;
+  }
   layouts.recordMove(op->getResult(0), source, *permutation);
   // An op that stays must not keep a replaced destination alive.
   if (!layouts.isReplaced(source))
