@@ -2,7 +2,7 @@
 //
 //   amp-run examples/regression_step.mlir --type=f16 --steps=20
 //
-// The step is a pure function in f32. The compiler runs its two matmuls in f16,
+// The step is a pure function in f32. The compiler runs its matmuls in f16,
 // adds the scaler, and updates the weights in place if no gradient overflowed.
 // amp-run supplies a random batch, and the true weights that label it.
 

@@ -39,7 +39,7 @@ def step():
     return TensorFunction(compile_regression())
 
 
-@pytest.mark.parametrize("type, tolerance", [("f32", 1e-5), ("f16", 5e-3)])
+@pytest.mark.parametrize(("type", "tolerance"), [("f32", 1e-5), ("f16", 5e-3)])
 def test_a_step_updates_its_state_in_place(type, tolerance):
     arguments = make_arguments(1024)
     w, x = arguments[:2]

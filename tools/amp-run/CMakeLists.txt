@@ -5,6 +5,7 @@ add_amp_executable(amp-run
   NpyHeader.cpp
   Outputs.cpp
   Results.cpp
+  Steps.cpp
   Timing.cpp
   amp-run.cpp
 

@@ -9,6 +9,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
+#include <cstring>
 #include <random>
 
 using namespace mlir;
@@ -74,28 +75,42 @@ static llvm::Expected<Array> makeRandomInput(const ArrayType &type,
   return array;
 }
 
+static llvm::Expected<Array> makeInitialInput(const ArrayType &type,
+                                              uint64_t bits) {
+  llvm::Expected<Array> array = allocateArray(type);
+  if (!array)
+    return array;
+  int64_t width = getByteWidth(type.elementType);
+  for (int64_t index : llvm::seq(type.getNumElements()))
+    std::memcpy(static_cast<char *>(array->data) + index * width, &bits, width);
+  return array;
+}
+
 llvm::Expected<SmallVector<Array>>
-mlir::amp::getInputs(ArrayRef<ArrayType> types, ArrayRef<std::string> paths,
+mlir::amp::getInputs(const Model &model, ArrayRef<std::string> paths,
                      uint64_t seed) {
+  ArrayRef<ArrayType> types = model.getArgumentTypes();
   if (paths.size() > types.size())
     return createStringError(llvm::formatv(
         "too many inputs: the function takes {0}, so '{1}' has no argument",
         types.size(), paths[types.size()]));
 
   SmallVector<Array> inputs;
+  auto makeInput = [&](size_t index) {
+    ArrayType type =
+        guessType(index, types, ArrayRef(inputs).take_front(paths.size()));
+    const ArgumentUse &use = model.getArgumentUse(index);
+    return use.hasInitial ? makeInitialInput(type, use.initial)
+                          : makeRandomInput(type, seed, index);
+  };
   for (auto [index, type] : llvm::enumerate(types)) {
     llvm::Expected<Array> input =
-        index < paths.size()
-            ? readInput(paths[index], type)
-            : makeRandomInput(
-                  guessType(index, types,
-                            ArrayRef(inputs).take_front(paths.size())),
-                  seed, index);
+        index < paths.size() ? readInput(paths[index], type) : makeInput(index);
     if (!input)
       return createStringError(llvm::formatv("argument {0} ({1}): {2}", index,
                                              type.str(),
                                              toString(input.takeError())));
-    // Inputs never change, which spares each call a look at the frozen ones.
+    // Frozen inputs never change, which spares each call a look at them.
     input->version = 0;
     inputs.push_back(std::move(*input));
   }

@@ -3,17 +3,15 @@
 #ifndef TOOLS_AMP_RUN_INPUTS_H
 #define TOOLS_AMP_RUN_INPUTS_H
 
-#include "Engine/Array.h"
-
-#include "llvm/Support/Error.h"
+#include "Engine/Model.h"
 
 namespace mlir::amp {
 
-/// An array for each of `types`. The first come from the .npy files at `paths`,
-/// and the rest are random. Says on standard error which sizes it chose.
-llvm::Expected<SmallVector<Array>> getInputs(ArrayRef<ArrayType> types,
-                                             ArrayRef<std::string> paths,
-                                             uint64_t seed);
+/// An array for each argument. The first come from the .npy files at `paths`,
+/// and the rest have their `amp.initial` or are random. Says on standard error
+/// which sizes it chose.
+llvm::Expected<SmallVector<Array>>
+getInputs(const Model &model, ArrayRef<std::string> paths, uint64_t seed);
 
 } // namespace mlir::amp
 

@@ -1,6 +1,7 @@
 //===- Timing.cpp - Steady-state latency and profile ----------------------===//
 
 #include "Timing.h"
+#include "Steps.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -38,12 +39,15 @@ timeCalls(const Workload &workload, Effort effort,
   if (profile)
     handler = onEvent;
 
+  auto inputs = cloneState(workload.model, workload.inputs);
+  if (!inputs)
+    return inputs.takeError();
   Stopwatch total;
   while (times.size() < effort.runs || (total.getSeconds() < effort.seconds &&
                                         times.size() < kMaxAutomaticRuns)) {
+    restoreState(workload.model, workload.inputs, *inputs);
     Stopwatch call;
-    if (llvm::Error error =
-            workload.model.run(workload.inputs, handler).takeError())
+    if (llvm::Error error = workload.model.run(*inputs, handler).takeError())
       return error;
     times.push_back(call.getSeconds());
   }

@@ -24,6 +24,7 @@ private:
 /// The calls to be timed.
 struct Workload {
   Model &model;
+  /// Each call starts from this state, and works on a copy.
   ArrayRef<Array> inputs;
 
   /// How many calls to time, or 0 for as many as a steady figure takes.

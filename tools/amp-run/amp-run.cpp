@@ -4,6 +4,7 @@
 #include "Inputs.h"
 #include "Outputs.h"
 #include "Results.h"
+#include "Steps.h"
 #include "Support/Report.h"
 #include "Timing.h"
 
@@ -57,6 +58,11 @@ struct Flags {
   cl::opt<uint64_t> seed{"seed",
                          cl::desc("The seed of random arguments (default: 0)"),
                          cl::value_desc("n"), cl::cat(category)};
+  cl::opt<unsigned> steps{
+      "steps",
+      cl::desc("Take this many training steps on the same inputs, and print "
+               "each one's loss, scale and status"),
+      cl::value_desc("n"), cl::init(1), cl::cat(category)};
   cl::opt<bool> compare{"compare",
                         cl::desc("Print each result's error against f32"),
                         cl::cat(category)};
@@ -116,9 +122,10 @@ static llvm::Error checkOutputCount(ArrayRef<std::string> paths,
       types.size(), paths.size(), types[paths.size()].str()));
 }
 
-static llvm::Expected<SmallVector<Array>> runInF32(llvm::MemoryBufferRef source,
-                                                   CompileOptions options,
-                                                   ArrayRef<Array> inputs) {
+static llvm::Expected<StepsOutcome> runInF32(llvm::MemoryBufferRef source,
+                                             CompileOptions options,
+                                             ArrayRef<Array> inputs,
+                                             unsigned steps) {
   options.type = "f32";
   options.policyFile.clear();
   options.makeReport = false;
@@ -127,12 +134,14 @@ static llvm::Expected<SmallVector<Array>> runInF32(llvm::MemoryBufferRef source,
   auto model = compileSource(source, std::move(options));
   if (!model)
     return model.takeError();
-  return (*model)->run(inputs);
+  return runSteps(**model, inputs, steps, /*log=*/nullptr);
 }
 
 /// Output files come last, so that no failure leaves one behind.
 static llvm::Error compileAndRun(const Flags &flags,
                                  llvm::raw_fd_ostream &report) {
+  if (flags.steps == 0)
+    return createStringError("--steps must be at least 1");
   auto source = readSource(flags);
   if (!source)
     return source.takeError();
@@ -155,29 +164,33 @@ static llvm::Error compileAndRun(const Flags &flags,
   if (llvm::Error error =
           checkOutputCount(flags.outputs, model.getResultTypes()))
     return error;
-  auto inputs = getInputs(model.getArgumentTypes(), flags.inputs, flags.seed);
+  auto inputs = getInputs(model, flags.inputs, flags.seed);
   if (!inputs)
     return inputs.takeError();
 
-  Stopwatch firstCall;
-  auto results = model.run(*inputs);
-  if (!results)
-    return results.takeError();
-  double firstCallSeconds = firstCall.getSeconds();
+  bool logsSteps =
+      flags.steps.getNumOccurrences() > 0 || model.getStatusResult() >= 0;
+  auto outcome =
+      runSteps(model, *inputs, flags.steps, logsSteps ? &report : nullptr);
+  if (!outcome)
+    return outcome.takeError();
+  ArrayRef<Array> results = outcome->results;
 
   if (flags.outputs.empty())
-    printSummary(report, *results);
+    printSummary(report, results);
   if (flags.compare) {
-    auto references = runInF32(**source, flags.getCompileOptions(), *inputs);
+    auto references =
+        runInF32(**source, flags.getCompileOptions(), *inputs, flags.steps);
     if (!references)
       return references.takeError();
     report << "compare: " << model.getTypeName() << " against f32\n";
-    printComparison(report, *results, *references);
+    printComparison(report, results, references->results);
   }
-  Workload workload{model, *inputs, flags.runs};
+  Workload workload{model, outcome->lastInputs, flags.runs};
   if (flags.bench) {
     report << llvm::formatv("set-up: compile {0:f1} ms, first call {1:f1} ms\n",
-                            compileSeconds * 1e3, firstCallSeconds * 1e3);
+                            compileSeconds * 1e3,
+                            outcome->firstCallSeconds * 1e3);
     if (llvm::Error error = printLatency(report, workload))
       return error;
   }
@@ -188,7 +201,7 @@ static llvm::Error compileAndRun(const Flags &flags,
   report.flush();
   if (std::error_code error = report.error())
     return createStringError("cannot print the report: " + error.message());
-  if (llvm::Error error = writeOutputs(flags.outputs, *results))
+  if (llvm::Error error = writeOutputs(flags.outputs, results))
     return error;
   return flags.report.empty() ? llvm::Error::success()
                               : writeReport(flags.report, model.getReport());

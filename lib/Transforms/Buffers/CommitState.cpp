@@ -218,12 +218,14 @@ void StateCommitter::delay(Operation *op) {
     return;
   Block *block = op->getBlock();
   Operation *limit = terminator;
-  auto stopAt = [&](Operation *other) {
-    other = block->findAncestorOpInBlock(*other);
-    if (op->isBeforeInBlock(other) && other->isBeforeInBlock(limit))
+  auto stopAt = [&](OpOperand &use, bool ifItReads) {
+    Operation *other = block->findAncestorOpInBlock(*use.getOwner());
+    if (op->isBeforeInBlock(other) && other->isBeforeInBlock(limit) &&
+        (ifItReads || mayWriteThrough(use)))
       limit = other;
   };
-  llvm::for_each(op->getUsers(), stopAt);
+  for (OpOperand &use : op->getUses())
+    stopAt(use, /*ifItReads=*/true);
   bool hasOtherEffects = false;
   op->walk([&](Operation *nested) {
     hasOtherEffects |= isa<CallOpInterface>(nested);
@@ -232,8 +234,7 @@ void StateCommitter::delay(Operation *op) {
         continue;
       bool writes = mayWriteThrough(operand);
       for (OpOperand *use : getUsesOfMemory(operand.get()))
-        if (writes || mayWriteThrough(*use))
-          stopAt(use->getOwner());
+        stopAt(*use, /*ifItReads=*/writes);
     }
   });
   if (!hasOtherEffects)
