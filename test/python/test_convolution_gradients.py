@@ -47,26 +47,26 @@ def arguments(forward, *shapes):
 
 
 CASES = {
-    "stem": (F.conv2d, (2, 3, 17, 18), (8, 3, 7, 7), 8, dict(stride=2, padding=3)),
-    "pointwise": (F.conv2d, (2, 16, 7, 7), (24, 16, 1, 1), 24, dict(stride=2)),
-    "depthwise": (F.conv2d, (2, 8, 9, 9), (8, 1, 3, 3), 8, dict(padding=1, groups=8)),
-    "uneven": (F.conv2d, (2, 4, 6, 7), (6, 2, 2, 4), 6, dict(padding="same", groups=2)),
-    "dilated": (F.conv1d, (3, 5, 20), (7, 5, 3), 7, dict(stride=3, dilation=2, padding=4)),
-    "volume": (F.conv3d, (1, 4, 5, 6, 7), (6, 4, 2, 3, 1), 6, dict(stride=(1, 2, 3), padding=1)),
+    "stem": (F.conv2d, (2, 3, 17, 18), (8, 3, 7, 7), 8, {"stride": 2, "padding": 3}),
+    "pointwise": (F.conv2d, (2, 16, 7, 7), (24, 16, 1, 1), 24, {"stride": 2}),
+    "depthwise": (F.conv2d, (2, 8, 9, 9), (8, 1, 3, 3), 8, {"padding": 1, "groups": 8}),
+    "uneven": (F.conv2d, (2, 4, 6, 7), (6, 2, 2, 4), 6, {"padding": "same", "groups": 2}),
+    "dilated": (F.conv1d, (3, 5, 20), (7, 5, 3), 7, {"stride": 3, "dilation": 2, "padding": 4}),
+    "volume": (F.conv3d, (1, 4, 5, 6, 7), (6, 4, 2, 3, 1), 6, {"stride": (1, 2, 3), "padding": 1}),
     "no batch": (F.conv2d, (0, 4, 5, 5), (6, 4, 3, 3), 6, {}),
     "transposed": (
         F.conv_transpose2d,
         (2, 6, 4, 5),
         (6, 2, 3, 4),
         4,
-        dict(stride=2, padding=1, output_padding=(1, 0), groups=2),
+        {"stride": 2, "padding": 1, "output_padding": (1, 0), "groups": 2},
     ),
     "transposed past its stride": (
         F.conv_transpose2d,
         (2, 3, 4, 5),
         (3, 5, 2, 3),
         5,
-        dict(stride=(1, 2), dilation=3, padding=(1, 3), output_padding=2),
+        {"stride": (1, 2), "dilation": 3, "padding": (1, 3), "output_padding": 2},
     ),
 }
 
