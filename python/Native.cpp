@@ -90,6 +90,26 @@ runOnArrays(Model &model,
   return model.run(arguments, options, toNumpy);
 }
 
+/// For each argument: its members, its master, and whether it is read narrow.
+static nb::list getGroups(const Model &model) {
+  nb::list groups;
+  for (size_t index = 0; index < ampModelGetNumArguments(model.get());
+       ++index) {
+    nb::list members;
+    for (size_t next = 0; next < ampModelGetNumMembers(model.get(), index);
+         ++next) {
+      auto [argument, offset, type] =
+          ampModelGetMember(model.get(), index, next);
+      members.append(nb::make_tuple(
+          argument, offset,
+          std::vector<int64_t>(type.sizes, type.sizes + type.rank)));
+    }
+    groups.append(nb::make_tuple(members, ampModelGetMaster(model.get(), index),
+                                 ampModelIsReadNarrow(model.get(), index)));
+  }
+  return groups;
+}
+
 static nb::dict getCounters(const Model &model) {
   nb::dict counters;
   for (auto [name, counter] :
@@ -122,6 +142,7 @@ NB_MODULE(_native, module) {
                     const std::string &, bool, const nb::bytes &,
                     const nb::bytes &, bool>())
       .def("parameters", getParameters)
+      .def("groups", getGroups)
       .def("run", runOnArrays)
       .def("take_notices", &Model::takeNotices)
       .def("counters", getCounters)

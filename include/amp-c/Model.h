@@ -136,6 +136,30 @@ const void *ampModelGetInitialValue(const AmpModel *model, size_t index);
 /// The result that holds an `AmpStepStatus`, or -1 if there is none.
 int64_t ampModelGetStatusResult(const AmpModel *model);
 
+/// Whether a call reads an f32 argument rounded to the narrow type, other than
+/// from a narrow copy. `index` must be in range.
+bool ampModelIsReadNarrow(const AmpModel *model, size_t index);
+
+/// A former argument that `--amp-group-parameters` has put in a flat buffer.
+typedef struct AmpMember {
+  /// Its position before grouping.
+  size_t argument;
+  /// In elements.
+  int64_t offset;
+  /// The sizes live as long as the model.
+  AmpTensorType type;
+} AmpMember;
+
+/// The members of an argument, which has none unless it is a flat buffer.
+/// `index` and `member` must be in range.
+size_t ampModelGetNumMembers(const AmpModel *model, size_t index);
+AmpMember ampModelGetMember(const AmpModel *model, size_t index, size_t member);
+
+/// For the narrow copy of a flat buffer, the position of that buffer. Otherwise
+/// -1. A step keeps the copy current, but a host that writes the buffer must
+/// round it into the copy. `index` must be in range.
+int64_t ampModelGetMaster(const AmpModel *model, size_t index);
+
 /// Whether the code came from the disk cache.
 bool ampModelIsFromCache(const AmpModel *model);
 

@@ -189,6 +189,26 @@ int64_t ampModelGetStatusResult(const AmpModel *model) {
   return unwrap(model)->getStatusResult();
 }
 
+bool ampModelIsReadNarrow(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).isReadNarrow;
+}
+
+size_t ampModelGetNumMembers(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).members.size();
+}
+
+AmpMember ampModelGetMember(const AmpModel *model, size_t index,
+                            size_t member) {
+  const FlatMember &flat = unwrap(model)->getArgumentUse(index).members[member];
+  return {static_cast<size_t>(flat.argument),
+          flat.offset,
+          {AMP_ELEMENT_F32, flat.shape.size(), flat.shape.data()}};
+}
+
+int64_t ampModelGetMaster(const AmpModel *model, size_t index) {
+  return unwrap(model)->getArgumentUse(index).copyOf;
+}
+
 bool ampModelIsFromCache(const AmpModel *model) {
   return unwrap(model)->isFromCache();
 }

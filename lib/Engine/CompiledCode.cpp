@@ -37,6 +37,13 @@ static void transferCode(Archive &archive, Code &code) {
       archive.number(*flag);
     archive.number(use.stateResult);
     archive.number(use.initial);
+    archive.number(use.isReadNarrow);
+    archive.number(use.copyOf);
+    archive.each(use.members, [&](auto &member) {
+      archive.number(member.argument);
+      archive.number(member.offset);
+      archive.each(member.shape, [&](auto &size) { archive.number(size); });
+    });
   });
   archive.number(code.statusResult);
   archive.each(code.constants, [&](auto &constant) {

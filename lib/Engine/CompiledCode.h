@@ -12,6 +12,12 @@
 
 namespace mlir::amp {
 
+/// A former argument that lies in a flat buffer.
+struct FlatMember {
+  int64_t argument = 0, offset = 0;
+  SmallVector<int64_t> shape;
+};
+
 /// How compiled code uses an argument.
 struct ArgumentUse {
   /// It is marked `amp.frozen`.
@@ -26,6 +32,12 @@ struct ArgumentUse {
   /// If it has `amp.initial`, the bits of each element's first value.
   bool hasInitial = false;
   uint64_t initial = 0;
+
+  /// It is f32, and a call reads it rounded to the narrow type.
+  bool isReadNarrow = false;
+  /// What `amp.members` lists, and what `amp.copy_of` says, or else -1.
+  std::vector<FlatMember> members;
+  int64_t copyOf = -1;
 };
 
 /// Data that the machine code refers to by name.

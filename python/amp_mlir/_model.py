@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arrays import Array, Parameter, from_result
+from ._groups import Signature
 
 _logger = logging.getLogger("amp_mlir")
 _MAX_SHOWN_PARAMETERS = 16
+
+# Marks the notice about the CPU, which is the same for every model of a process.
+_ABOUT_CPU = "; computing in f32"
+_logged_about_cpu: set[str] = set()
 
 
 class ProfileEvent(NamedTuple):
@@ -34,9 +39,8 @@ class Model:
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
-        self._parameters = [
-            Parameter(index, *description) for index, description in enumerate(native.parameters())
-        ]
+        self._signature = Signature(native)
+        self._parameters = self._signature.parameters
         self._log_notices()
 
     def __call__(self, *arrays: Any) -> Any:
@@ -87,9 +91,11 @@ class Model:
     def _run(self, arrays: tuple[Any, ...], profile: bool) -> tuple[list[Array], list[list[Any]]]:
         self._check_count(len(arrays))
         arguments = list(map(Parameter.accept, self._parameters, arrays))
+        gathered = self._signature.gather(arguments) if self._signature.flat else arguments
         try:
-            return self._native.run(arguments, profile)
+            return self._native.run(gathered, profile)
         finally:
+            self._signature.scatter(gathered, arguments)
             self._log_notices()
 
     def _check_count(self, given: int) -> None:
@@ -104,7 +110,10 @@ class Model:
 
     def _log_notices(self) -> None:
         for notice in self._native.take_notices():
-            _logger.warning("%s", notice)
+            if notice not in _logged_about_cpu:
+                _logger.warning("%s", notice)
+            if _ABOUT_CPU in notice:
+                _logged_about_cpu.add(notice)
 
 
 def compile(

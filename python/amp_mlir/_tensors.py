@@ -8,6 +8,7 @@ import torch
 
 from . import _native
 from ._arrays import Parameter
+from ._flat_state import Arguments, FlatState
 from ._model import Model, ProfileEvent
 
 
@@ -17,16 +18,29 @@ class TensorFunction:
     It keeps a set of prepared weights for each set of frozen arguments, until they change or die.
     `all_reduce` gets a step's gradients as flat f32 tensors, to be replaced in place by their mean
     over all ranks. Their memory is only lent until it returns.
+
+    Grouped state is updated where it lies if `place_state` has put it there, and else in a copy.
+    With `adopts_state`, a call itself gives such tensors their place, as their `data`.
     """
 
     def __init__(
-        self, model: Model, all_reduce: Callable[[list[torch.Tensor]], object] | None = None
+        self,
+        model: Model,
+        all_reduce: Callable[[list[torch.Tensor]], object] | None = None,
+        adopts_state: bool = False,
     ) -> None:
         self.model = model
         self._state = model.state
         self._all_reduce = all_reduce and functools.partial(_lend, all_reduce)
         convert = functools.partial(_to_dense_tensor, model._parameters)
-        self._native = _native.TensorFunction(model._native, torch.Tensor, convert)
+        signature = model._signature
+        self._flat = FlatState(signature, convert, adopts_state)
+        self._is_grouped = bool(signature.flat)
+        # The flat buffers come first, and need no conversion.
+        positions = [-1] * len(signature.flat) + signature.plain
+        self._native = _native.TensorFunction(
+            model._native, torch.Tensor, lambda index, value: convert(positions[index], value)
+        )
 
     def __call__(self, arguments: Sequence[Any], redo: bool = True) -> list[torch.Tensor]:
         """Takes tensors, and Python numbers for scalars. The results have no gradients.
@@ -39,6 +53,18 @@ class TensorFunction:
     def profile(self, arguments: Sequence[Any]) -> list[ProfileEvent]:
         """Calls the function and times each op."""
         return [ProfileEvent(*row) for row in self._run(arguments, profile=True)[1]]
+
+    def place_state(self, arguments: Arguments) -> dict[int, torch.Tensor]:
+        """Copies of the grouped arguments that lie in the flat buffers, for the host to adopt.
+
+        Those that lie there already are left out.
+        """
+        return self._flat.place(arguments)
+
+    @property
+    def narrow_arguments(self) -> set[int]:
+        """The positions of the f32 arguments that a call reads rounded to the narrow type."""
+        return self.model._signature.narrow
 
     @property
     def prepared_count(self) -> int:
@@ -54,15 +80,19 @@ class TensorFunction:
         self, arguments: Sequence[Any], profile: bool, redo: bool = True
     ) -> tuple[list[Any], list[list[Any]]]:
         self.model._check_count(len(arguments))
-        try:
-            outcome = self._native.run(
-                tuple(arguments), torch.get_num_threads(), profile, redo, self._all_reduce
-            )
-        finally:
-            self.model._log_notices()
-        if self._state:
-            torch.autograd.graph.increment_version([arguments[index] for index in self._state])
-        return outcome
+
+        def run(values: tuple[Any, ...]) -> tuple[list[Any], list[list[Any]]]:
+            try:
+                outcome = self._native.run(
+                    values, torch.get_num_threads(), profile, redo, self._all_reduce
+                )
+            finally:
+                self.model._log_notices()
+            if self._state:
+                torch.autograd.graph.increment_version([arguments[index] for index in self._state])
+            return outcome
+
+        return self._flat.call(arguments, run) if self._is_grouped else run(tuple(arguments))
 
 
 def _lend(all_reduce: Callable[[list[torch.Tensor]], object], tensors: list[torch.Tensor]) -> None:

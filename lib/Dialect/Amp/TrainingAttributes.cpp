@@ -3,6 +3,7 @@
 #include "Dialect/Amp/TrainingAttributes.h"
 #include "Dialect/Amp/Scaler.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/Groups.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -50,6 +51,13 @@ static LogicalResult verifySaved(Operation *op, Attribute value) {
 
 std::optional<LogicalResult>
 mlir::amp::verifyStepAttribute(Operation *op, NamedAttribute attribute) {
+  if (attribute.getName() == kGroupAttrName) {
+    if (isa<UnitAttr>(attribute.getValue()) && isa<FunctionOpInterface>(op))
+      return success();
+    return LogicalResult(op->emitError()
+                         << "'" << kGroupAttrName
+                         << "' belongs on a function, and takes no value");
+  }
   if (attribute.getName() != kScalerAttrName)
     return std::nullopt;
   auto settings = dyn_cast<DictionaryAttr>(attribute.getValue());
@@ -69,7 +77,7 @@ mlir::amp::verifyStepArgument(Operation *op, unsigned index,
   if (attribute.getName() == kSavedAttrName)
     return verifySaved(op, attribute.getValue());
   if (attribute.getName() != kInitialAttrName)
-    return std::nullopt;
+    return verifyGroupArgument(function, index, attribute);
   Type element = getElementTypeOrSelf(function.getArgumentTypes()[index]);
   if (isa<FloatAttr, IntegerAttr>(attribute.getValue()) &&
       cast<TypedAttr>(attribute.getValue()).getType() == element)
