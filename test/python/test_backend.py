@@ -1,6 +1,7 @@
 """`torch.compile(backend="amp")` keeps the meaning that a model has in eager mode."""
 
 import copy
+import os
 import subprocess
 import sys
 import tomllib
@@ -399,3 +400,15 @@ def test_writes_in_place(function, needs_aot_autograd, monkeypatch):
     twin = x.clone()
     assert_same((amp(function)(x), x), (function(twin), twin))
     assert second_tracer.called == needs_aot_autograd
+
+
+def test_the_notice_about_the_cpu_is_logged_once():
+    script = """
+import torch
+for function in (torch.sin, torch.cos):
+    torch.compile(lambda x: function(x) + 1, backend="amp")(torch.ones(3))
+"""
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert run.returncode == 0, run.stderr
+    assert run.stderr.count(b"computing in f32") == 1

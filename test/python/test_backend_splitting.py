@@ -146,17 +146,13 @@ def test_a_failure_of_the_compiler(kind, monkeypatch, caplog):
         amp(model)(x)
 
 
-def test_gradients_are_right(segments, caplog):
+def test_gradients_are_right_in_evaluation_mode(segments):
     model, x = small_network(), torch.randn(2, 3, 6, 6, requires_grad=True)
-    compiled, leaves = amp(model, strict=False), [x, *model.parameters()]
+    compiled, leaves = amp(model), [x, *model.parameters()]
     with torch.enable_grad():
         assert_same(*(torch.autograd.grad(f(x).square().sum(), leaves) for f in (compiled, model)))
-        with pytest.raises(RuntimeError, match="needs gradients"):
-            amp(model)(x)
-    [message] = messages(caplog)
-    assert "needs gradients" in message
     assert_same(compiled(x), model(x))
-    assert len(segments) == 1
+    assert len(segments) == 3
 
 
 def test_tangents_survive_an_earlier_compilation():

@@ -1,7 +1,7 @@
 """The backend of `torch.compile`.
 
-`tracing` makes Dynamo's graph functional, `partition` splits it around what cannot be
-translated, and `compiler` hands each segment to the importer and the compiler.
+`tracing` makes Dynamo's graph functional, `saving` parts its forward and backward passes,
+`partition` splits each around what cannot be translated, and `compiler` hands each segment to the importer and the compiler.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +20,7 @@ from .guards import drop_kernel_guards
 from .naming import ModuleNames
 from .options import parse_options
 from .report import Report
-from .tracing import NeedsGradients, trace
+from .tracing import trace
 
 
 class Backend:
@@ -54,10 +54,6 @@ class Backend:
         try:
             function = trace(module, inputs, compiler)
             drop_kernel_guards(module)
-        except NeedsGradients:
-            advice = "for inference, call the model under torch.no_grad()"
-            compiler.leave_to_pytorch("a graph that needs gradients", advice)
-            function = module.forward
         except Exception as error:
             # These are a fault in the policy, and Dynamo's signals to itself.
             if settings.strict or isinstance(error, Error | TorchDynamoException):

@@ -9,7 +9,7 @@ and on PyTorch's side a view has the strides and the storage that it has in eage
 
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,9 @@ class Segment:
     module: GraphModule
     frozen: set[int]
     """The positions of the inputs that are weights."""
+    saved_inputs: dict[int, int]
+    saved_outputs: dict[int, int]
+    """By position, the numbers of the tensors whose type and layout the compiler chooses."""
 
 
 @dataclass
@@ -58,10 +61,28 @@ class Partition:
         self._repeatable: set[Node] = set()
         # Assertions, which must run although nothing reads them.
         self._checks: defaultdict[int, list[Node]] = defaultdict(list)
+        self._saved: Mapping[Node, int] = {}
         self._assign_stages(refused)
 
-    def link(self, compile_segment: Callable[[Segment], Function]) -> GraphModule:
-        """A module that does the graph's work by calling its segments."""
+    def find_unread(self) -> list[Node]:
+        """The inputs and outputs that PyTorch only hands to a segment, or on from one."""
+        steps, graph = self._find_steps()[0], self._module.graph
+        returned: Counter[Node] = Counter()
+        map_arg(graph.output_node().args, lambda node: returned.update([node]))
+        nodes = [x for x in graph.find_nodes(op="placeholder") if x.users and not returned[x]]
+        nodes += [x for x in returned if returned[x] == 1 and self._is_computed(x)]
+        return [node for node in nodes if steps.isdisjoint(node.users)]
+
+    def link(
+        self,
+        compile_segment: Callable[[Segment], Function],
+        saved: Mapping[Node, int] | None = None,
+    ) -> GraphModule:
+        """A module that does the graph's work by calling its segments.
+
+        `saved` numbers those of `find_unread` that may have any type and layout.
+        """
+        self._saved = saved or {}
         steps, results = self._find_steps()
         segments = {}
         # A segment's arguments are results of earlier ones, so go backwards.
@@ -189,7 +210,7 @@ class Partition:
     def _crossing_order(self, node: Node) -> list[int] | None:
         value = node.meta["val"]
         # A weight is copied once, when it is prepared, so a view on each call would cost more.
-        if node in self._frozen or not isinstance(value, torch.Tensor):
+        if node in self._frozen or node in self._saved or not isinstance(value, torch.Tensor):
             return None
         return memory_order(value)
 
@@ -211,7 +232,11 @@ class Partition:
             returned.append(permute(values[node], order) if order else values[node])
         graph.output(returned)
         frozen = {index for index, node in enumerate(arguments) if node in self._frozen}
-        return Segment(GraphModule(self._module, graph), frozen)
+        saved_inputs, saved_outputs = (
+            {index: self._saved[node] for index, node in enumerate(each) if node in self._saved}
+            for each in (arguments, outputs)
+        )
+        return Segment(GraphModule(self._module, graph), frozen, saved_inputs, saved_outputs)
 
     def _call(
         self,

@@ -24,10 +24,6 @@ from .partition import base_of, is_view
 aten = torch.ops.aten
 
 
-class _ViewCopied(Exception):
-    """A view was decomposed into a copy, which a write to either side would not reach."""
-
-
 def trace_once(module: GraphModule, inputs: Sequence[Any]) -> GraphModule | None:
     """The functional form of `module`, with the same inputs and outputs, or None."""
     context = TracingContext.try_get()
@@ -43,15 +39,12 @@ def trace_once(module: GraphModule, inputs: Sequence[Any]) -> GraphModule | None
 
     fake_mode = context.fake_mode
     examples = list(map(make_fake, inputs))
-    try:
-        with fake_mode, enable_python_dispatcher(), preserve_node_meta():
-            traced = make_fx(
-                lambda *args: Interpreter(module).run(*args),
-                decomposition_table=_decompositions(),
-                _disable_torch_fn_metadata_mode=True,
-            )(*examples)
-    except _ViewCopied:
-        return None
+    with fake_mode, enable_python_dispatcher(), preserve_node_meta():
+        traced = make_fx(
+            lambda *args: Interpreter(module).run(*args),
+            decomposition_table=_decompositions(),
+            _disable_torch_fn_metadata_mode=True,
+        )(*examples)
     if not _remove_writes(traced):
         return None
     traced.graph.eliminate_dead_code()
@@ -87,14 +80,8 @@ def _decompositions() -> dict[OpOverload, Callable[..., Any]]:
     def write_result(op: OpOverload, x: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
         return x.copy_(op(x, *args, **kwargs))
 
-    def keep_view(rewrite: Callable[..., Any], x: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
-        view = rewrite(x, *args, **kwargs)
-        if isinstance(view, torch.Tensor) and view.untyped_storage() is not x.untyped_storage():
-            raise _ViewCopied
-        return view
-
+    # Writes are traced through views, so a view must decompose only into views.
     table = decomposition_table()
-    table |= {op: functools.partial(keep_view, table[op]) for op in table if op.is_view}
     for op in [*table, *TRANSLATIONS]:
         if op.namespace != "aten" or op.is_view or op is aten.copy.default:
             continue

@@ -1,38 +1,37 @@
-"""Turns Dynamo's graph into a functional graph of ATen ops.
+"""Turns Dynamo's graph into functional graphs of ATen ops.
 
-What `single_pass` declines goes to AOTAutograd, which also writes mutated inputs back.
+What `single_pass` declines goes to AOTAutograd, which also writes mutated inputs back, traces
+the backward pass, and keeps the saved tensors without looking into them.
 """
 
+import contextlib
 import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import torch
-from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput, PlainAOTInput
+from torch._functorch import config as aot_config
+from torch._functorch._aot_autograd.descriptors import PlainAOTInput
 from torch._functorch.aot_autograd import aot_module_simplified
-from torch.fx import GraphModule, Node
+from torch._guards import TracingContext
+from torch.fx import Graph, GraphModule, Node
+from torch.utils._pytree import tree_leaves
 
-from .._importer import decomposition_table
+from .._importer import decomposition_table, training_decomposition_table
+from .compiler import GraphCompiler
+from .double_backward import allow_double_backward, can_run_again
+from .randomness import guard_way_of_drawing, may_be_checkpointed, seed
+from .saving import find_mutated, split
 from .single_pass import trace_once
 
 _logger = logging.getLogger("amp_mlir")
 
-# Takes a functional graph, and those of its inputs that are weights.
-Compiler = Callable[[GraphModule, set[Node]], Callable[..., Any]]
 
-
-class NeedsGradients(Exception):
-    pass
-
-
-def trace(module: GraphModule, inputs: Sequence[Any], compiler: Compiler) -> Callable[..., Any]:
+def trace(
+    module: GraphModule, inputs: Sequence[Any], compiler: GraphCompiler
+) -> Callable[..., Any]:
     """What runs `module`, given a compiler for its functional form."""
-    outputs = [
-        node.meta.get("example_value") for node in module.graph.output_node().all_input_nodes
-    ]
-    if any(isinstance(each, torch.Tensor) and each.grad_fn is not None for each in outputs):
-        raise NeedsGradients  # Known without tracing the backward pass.
     placeholders = module.graph.find_nodes(op="placeholder")
     weights = {
         index
@@ -44,35 +43,99 @@ def trace(module: GraphModule, inputs: Sequence[Any], compiler: Compiler) -> Cal
             "weights made under torch.inference_mode() have no version, so a write to a small "
             "part of one may go unseen; to be safe, create or load the model outside that mode"
         )
-    if traced := trace_once(module, inputs):
+    if not may_be_checkpointed() and (traced := trace_once(module, inputs)):
+        guard_way_of_drawing(traced)
         placeholders = traced.graph.find_nodes(op="placeholder")
         return compiler(traced, {placeholders[index] for index in weights})
+    return _trace_with_autograd(module, inputs, compiler, weights)
+
+
+def _trace_with_autograd(
+    module: GraphModule, inputs: Sequence[Any], compiler: GraphCompiler, weights: set[int]
+) -> Callable[..., Any]:
+    is_checkpointed = may_be_checkpointed()
+    backward: Any = None
+    is_repeatable = not torch._C._is_any_autocast_enabled()
+
+    def find_frozen(graph: Graph, indices: Collection[int]) -> set[Node]:
+        return {
+            node
+            for node in graph.find_nodes(op="placeholder")
+            if isinstance(source := node.meta.get("desc"), PlainAOTInput) and source.idx in indices
+        }
 
     def compile_inference(functional: GraphModule, _: object) -> Callable[..., Any]:
-        mutated = {
-            output.mutated_input
-            for output in functional.graph.output_node().meta["desc"]
-            if isinstance(output, InputMutationAOTOutput)
-        }
-        frozen = {
-            node
-            for node in functional.graph.find_nodes(op="placeholder")
-            if isinstance(source := node.meta["desc"], PlainAOTInput)
-            and source.idx in weights
-            and source not in mutated
-        }
+        guard_way_of_drawing(functional)
+        if is_checkpointed:
+            seed(functional)
+        frozen = find_frozen(functional.graph, weights) - find_mutated(functional.graph)
         return _boxed(compiler(functional, frozen))
 
-    def refuse(*_: object, **__: object) -> Any:
-        raise NeedsGradients
+    def partition(joint: GraphModule, *_: object, num_fwd_outputs: int, **__: object) -> Any:
+        nonlocal backward
+        seed(joint)
+        forward, backward = split(joint, num_fwd_outputs)
+        return forward, backward
 
-    return aot_module_simplified(
-        module,
-        inputs,
-        fw_compiler=refuse,
-        partition_fn=refuse,
-        inference_compiler=compile_inference,  # type: ignore[arg-type]
-        decompositions=decomposition_table(),
+    def compile_forward(forward: GraphModule, _: object) -> Callable[..., Any]:
+        nonlocal backward, is_repeatable
+        is_repeatable &= can_run_again(forward)
+        if context := TracingContext.try_get():
+            # Compiled code overwrites no saved tensor, so any backward pass may retain them.
+            context.fw_metadata.bw_donated_idxs = []  # type: ignore[union-attr]
+        fixed = {index for index in weights if not inputs[index].requires_grad}
+        frozen = find_frozen(forward.graph, fixed) - find_mutated(forward.graph)
+        frozen |= find_frozen(backward.graph, fixed)
+        if torch._dynamo.config.compiled_autograd:
+            # That traces the backward graph anew, on saved tensors as PyTorch knows them.
+            function, backward = compiler(forward, frozen), compiler(backward, frozen)
+        else:
+            function, backward = compiler.compile_passes(forward, backward, frozen)
+        return _boxed(function)
+
+    def get_backward(*_: object) -> Callable[..., Any]:
+        # Dynamo is at work if a compiled function calls `backward`.
+        return _boxed(torch.compiler.disable(backward))
+
+    trains = is_checkpointed or _records_gradients(module)
+    with _compiling_at_once():
+        compiled = aot_module_simplified(
+            module,
+            inputs,
+            fw_compiler=compile_forward,  # type: ignore[arg-type]
+            bw_compiler=get_backward,  # type: ignore[arg-type]
+            partition_fn=partition,
+            inference_compiler=compile_inference,  # type: ignore[arg-type]
+            decompositions=training_decomposition_table() if trains else decomposition_table(),
+        )
+    if backward is None:
+        return compiled
+    announce = functools.partial(
+        compiler.leave_to_pytorch, "a backward pass", "create_graph=True asks for its own graph"
+    )
+    return allow_double_backward(compiled, module.forward if is_repeatable else None, announce)
+
+
+@contextlib.contextmanager
+def _compiling_at_once() -> Iterator[None]:
+    """Leaves nothing to the first call, where DDP's splitting would expect Inductor's ways."""
+    context = TracingContext.try_get()
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(aot_config.patch(force_non_lazy_backward_lowering=True))
+        if context:
+            stack.callback(setattr, context, "fakify_first_call", context.fakify_first_call)
+            context.fakify_first_call = False
+        yield
+
+
+def _records_gradients(module: GraphModule) -> bool:
+    """Whether autograd sees an op's result, or a write to an input."""
+    return any(
+        isinstance(each, torch.Tensor)
+        and each.grad_fn is not None
+        and (node.op != "placeholder" or torch.is_grad_enabled())
+        for node in module.graph.nodes
+        for each in tree_leaves(node.meta.get("example_value"))
     )
 
 
