@@ -234,7 +234,7 @@ def test_adoption_moves_only_what_has_no_alias():
 
 
 @pytest.mark.parametrize(
-    "index, value, error, message",
+    ("index", "value", "error", "message"),
     [
         (W2, torch.zeros(7, 20), ValueError, r"argument 2 must have the shape \[20, 7\]"),
         (B1, torch.zeros(20, dtype=torch.float64), TypeError, "argument 1 must be float32"),
