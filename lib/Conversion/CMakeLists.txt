@@ -6,6 +6,7 @@ add_amp_library(AmpConversion
   EntryPoints.cpp
   ExpandMath.cpp
   ExpandViews.cpp
+  Extremum.cpp
   InsertRuntimeChecks.cpp
   LiftBranches.cpp
   LinalgToTasks.cpp

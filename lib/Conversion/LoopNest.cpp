@@ -1,6 +1,7 @@
 //===- LoopNest.cpp - The loops of one linalg op --------------------------===//
 
 #include "Conversion/LoopNest.h"
+#include "Conversion/Extremum.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -18,6 +19,17 @@ using namespace mlir::amp;
 /// Iterations of the inner loop per task: enough to hide a task's set-up, and
 /// few enough for a reduction's partial results to stay in L1.
 constexpr int64_t kChunkSize = 1024;
+
+/// Shorter where chunks are the only tasks of a reduction, as in the column
+/// sums of a matrix, so that there are some for each thread.
+static int64_t chooseChunkSize(const LoopSchedule &schedule, Value length) {
+  constexpr int64_t kWantedTasks = 8, kShortest = 64;
+  if (!schedule.outer.empty() || schedule.sequential.empty())
+    return kChunkSize;
+  int64_t share =
+      getConstantIntValue(length).value_or(kChunkSize) / kWantedTasks;
+  return std::clamp(share / kShortest * kShortest, kShortest, kChunkSize);
+}
 
 /// Lets LLVM vectorise the sums and products that `op` reduces with.
 static void allowReassociation(linalg::LinalgOp op) {
@@ -56,9 +68,12 @@ LoopNest::LoopNest(OpBuilder &builder, linalg::LinalgOp op)
   };
   llvm::for_each(schedule.sequential, mergeSizes);
   numChunks = one;
-  if (schedule.inner)
+  if (schedule.inner) {
+    Value length = mergeSizes(*schedule.inner);
+    chunkSize = chooseChunkSize(schedule, length);
     numChunks = builder.createOrFold<arith::CeilDivUIOp>(
-        loc, mergeSizes(*schedule.inner), createIndex(builder, kChunkSize));
+        loc, length, createIndex(builder, chunkSize));
+  }
   numTasks = numChunks;
   for (const LoopSchedule::Loop &loop : schedule.outer)
     numTasks = multiply(numTasks, mergeSizes(loop));
@@ -127,6 +142,11 @@ void LoopNest::emitSequentialLoops(OpBuilder &builder, Value chunk) {
   SmallVector<Value> accumulators;
   if (schedule.accumulatesInRegisters)
     accumulators = emitResultLoads(builder);
+  std::optional<Extremum> extremum;
+  if (schedule.accumulatesInRegisters && depth != 0)
+    extremum = Extremum::match(op);
+  if (extremum)
+    accumulators = {extremum->encode(builder, accumulators.front())};
 
   SmallVector<Value> outerIndices = indices;
   scf::LoopNest nest = scf::buildLoopNest(
@@ -135,12 +155,19 @@ void LoopNest::emitSequentialLoops(OpBuilder &builder, Value chunk) {
           ValueRange carried) -> scf::ValueVector {
         for (auto [loop, index] : llvm::zip(schedule.sequential, inductions))
           indices[loop.position] = index;
+        if (extremum) {
+          Value previous = extremum->decode(nested, carried.front());
+          return {extremum->update(nested, carried.front(),
+                                   emitBody(nested, previous).front())};
+        }
         if (schedule.accumulatesInRegisters)
           return emitBody(nested, carried);
         emitInnerLoop(nested, chunk);
         return {};
       });
   indices = outerIndices;
+  if (extremum)
+    nest.results = {extremum->decode(builder, nest.results.front())};
   if (schedule.accumulatesInRegisters)
     emitResultStores(builder, nest.results);
 }
@@ -156,7 +183,7 @@ void LoopNest::emitInnerLoop(OpBuilder &builder, Value chunk) {
   Value begin = createIndex(builder, 0);
   Value end = sizes[position];
   if (!isOneInteger(numChunks)) {
-    Value length = createIndex(builder, kChunkSize);
+    Value length = createIndex(builder, chunkSize);
     begin = builder.create<arith::MulIOp>(loc, chunk, length);
     end = builder.create<arith::MinSIOp>(
         loc, end, builder.create<arith::AddIOp>(loc, begin, length));

@@ -46,6 +46,7 @@ private:
   /// By the op's loop: the trip count after merging, and the current index.
   SmallVector<Value> sizes, indices;
   Value numChunks, numTasks, numIterations;
+  int64_t chunkSize = 1;
 };
 
 } // namespace mlir::amp

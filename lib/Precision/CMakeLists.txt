@@ -12,6 +12,7 @@ add_amp_library(AmpPrecision
   CostModel.cpp
   Explanation.cpp
   FlowGraph.cpp
+  Gradients.cpp
   HoistCasts.cpp
   InsertCasts.cpp
   MinCut.cpp

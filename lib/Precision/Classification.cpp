@@ -1,6 +1,7 @@
 //===- Classification.cpp - The class of each op --------------------------===//
 
 #include "Precision/Classification.h"
+#include "Precision/Gradients.h"
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -22,10 +23,12 @@ std::vector<OpSummary> mlir::amp::classifyOps(const PortGraph &graph,
       summary.opClass = opClass;
   }
 
+  BackwardPass backward(graph);
   std::vector<Facts> denied =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
         const FlowGraph::Node &step = flow[node];
-        if (policy.classify(step.op, step.kind) == OpClass::Deny)
+        if (policy.classify(step.op, step.kind) == OpClass::Deny &&
+            !backward.toleratesRounding(node))
           return true;
         if (step.kind == OpKind::Bounded || step.kind == OpKind::Reciprocal)
           return false;

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Precision/Safety.h"
+#include "Precision/Gradients.h"
 #include "Precision/ValueAnalysis.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -20,7 +21,8 @@ public:
   SafetyAnalysis(const PortGraph &graph, const Policy &policy,
                  ArrayRef<OpSummary> summaries)
       : graph(graph), flow(graph.flow), policy(policy), summaries(summaries),
-        values(flow, graph.narrowType), activations(findActivations()),
+        values(flow, graph.narrowType), backward(graph),
+        activations(findActivations()),
         reasons(graph.ports.size(), Reason::None) {}
 
   void holdUnfitValues();
@@ -30,6 +32,7 @@ public:
   void holdLoopAccumulators();
   void holdOverflowingProducts();
   void holdResidualStreams();
+  void holdResidualGradients();
   void holdExactReads();
   void holdParameters();
   void holdWeakGuards();
@@ -62,6 +65,10 @@ private:
     return flow.getKind(node) == OpKind::Add && joinsActivations(node);
   }
 
+  bool isLinear(NodeId node) const {
+    return isMovement(flow.getKind(node)) || flow.getKind(node) == OpKind::Add;
+  }
+
   void holdPort(PortId port, Reason reason) {
     if (policy.enforces(reason, graph.ops[graph.ports[port].op].op))
       reasons[port] = std::min(reasons[port], reason);
@@ -75,6 +82,7 @@ private:
   const Policy &policy;
   ArrayRef<OpSummary> summaries;
   ValueAnalysis values;
+  BackwardPass backward;
   std::vector<Facts> activations;
   std::vector<Reason> reasons;
 };
@@ -259,7 +267,7 @@ void SafetyAnalysis::holdLoopAccumulators() {
 }
 
 /// From a contraction to a norm, softmax, scale or residual sum, which are
-/// there because its results are large.
+/// there because its results are large. Gradients are the scaler's business.
 void SafetyAnalysis::holdOverflowingProducts() {
   // A maximum leaves large values large. Sums do not look
   // through one, or little of a residual network could be narrow.
@@ -273,6 +281,8 @@ void SafetyAnalysis::holdOverflowingProducts() {
   std::vector<Facts> products =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
         OpKind kind = flow.getKind(node);
+        if (backward.isGradient(node))
+          return 0;
         if (kind == OpKind::Contraction)
           return kEither;
         return getPassed(kind) & flow.joinInputs(node, facts);
@@ -283,6 +293,8 @@ void SafetyAnalysis::holdOverflowingProducts() {
   std::vector<Facts> needed = flow.propagateBackward(
       std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
         OpKind kind = flow.getKind(node);
+        if (backward.isGradient(node))
+          return 0;
         if (llvm::is_contained({OpKind::Normalization, OpKind::Multiply,
                                 OpKind::Power, OpKind::Exp},
                                kind))
@@ -304,9 +316,6 @@ void SafetyAnalysis::holdOverflowingProducts() {
 /// The running sum that goes from norm to norm, as in a transformer. It is an
 /// accumulator: rounding it in every layer costs more than all the products do.
 void SafetyAnalysis::holdResidualStreams() {
-  auto isLinear = [&](NodeId node) {
-    return isMovement(flow.getKind(node)) || flow.getKind(node) == OpKind::Add;
-  };
   std::vector<Facts> carried =
       flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
         return flow.getKind(node) == OpKind::Normalization ||
@@ -349,6 +358,32 @@ void SafetyAnalysis::holdResidualStreams() {
   });
 }
 
+/// The gradient of such a stream is a running sum too. Its terms come from the
+/// ops of the backward pass that read the stream.
+void SafetyAnalysis::holdResidualGradients() {
+  DenseSet<Operation *> readers;
+  for (auto [id, port] : llvm::enumerate(graph.ports))
+    if (port.role == PortRole::Read &&
+        reasons[port.definition] == Reason::Residual)
+      readers.insert(graph.ops[port.op].op);
+  constexpr Facts kTerm = 1, kSummed = 2;
+  std::vector<Facts> stream =
+      flow.propagateForward([&](NodeId node, ArrayRef<Facts> facts) -> Facts {
+        if (!backward.isGradient(node))
+          return 0;
+        Facts joined = isLinear(node) ? flow.joinInputs(node, facts) : 0;
+        return joined | (readers.contains(flow[node].owner) ? kTerm : 0) |
+               (joined && addsActivations(node) ? kSummed : 0);
+      });
+  std::vector<Facts> isAddedTo = flow.propagateBackward(
+      std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
+        return stream[node] && isLinear(node) &&
+               (facts || addsActivations(node));
+      });
+  hold(Reason::Residual,
+       [&](NodeId node) { return stream[node] & kSummed && isAddedTo[node]; });
+}
+
 /// From the nearest allowed op to a result, a discrete decision, a cast that
 /// the user wrote or an unknown op.
 void SafetyAnalysis::holdExactReads() {
@@ -358,6 +393,8 @@ void SafetyAnalysis::holdExactReads() {
   std::vector<Facts> exact = flow.propagateBackward(
       std::vector<Facts>(flow.size()), [&](NodeId node, Facts facts) -> Facts {
         OpKind kind = flow.getKind(node);
+        if (backward.toleratesRounding(node))
+          return 0;
         return llvm::is_contained({OpKind::Compare, OpKind::ToInteger,
                                    OpKind::Convert, OpKind::Unknown},
                                   kind) ||
@@ -429,6 +466,7 @@ std::vector<Reason> mlir::amp::findUnsafePorts(const PortGraph &graph,
   if (policy.mayEnforce(Reason::MayOverflow))
     analysis.holdOverflowingProducts();
   analysis.holdResidualStreams();
+  analysis.holdResidualGradients();
   analysis.holdExactReads();
   analysis.holdParameters();
   analysis.holdWeakGuards();

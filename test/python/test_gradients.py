@@ -67,7 +67,7 @@ def test_cross_entropy_with_every_target_ignored():
 def test_a_target_out_of_range_fails_the_call(bad):
     joint = Joint(F.cross_entropy, leaf(3, 5), torch.arange(3))
     joint.arguments[1] = torch.tensor([0, bad, 1])
-    with pytest.raises(Exception, match="out of (range|bounds)"):
+    with pytest.raises(Exception, match=r"out of (range|bounds)"):
         joint.compile()()
 
 

@@ -10,14 +10,17 @@
 #include "Transforms/Graph/Halves.h"
 #include "Transforms/Graph/Tensors.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/RegionKindInterface.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 
 namespace mlir::amp {
@@ -32,6 +35,10 @@ using linalg::LinalgOp;
 
 /// Each fusion copies both bodies, so unbounded ones would take quadratic time.
 constexpr size_t kMaxFusedSize = 128;
+
+/// Beyond these, to compute a value in each user costs more than to store it.
+constexpr size_t kMaxRepeatedSize = 64;
+constexpr unsigned kMaxRepeatedUses = 4;
 
 namespace {
 /// Knows which ops depend on weights alone, and carries that fact and pins over
@@ -51,13 +58,16 @@ private:
 
 class ElementwiseFusion {
 public:
-  ElementwiseFusion(MLIRContext *context, FusionListener &listener)
-      : rewriter(context, &listener), listener(listener) {}
+  ElementwiseFusion(MLIRContext *context, FusionListener &listener, bool trains)
+      : rewriter(context, &listener), listener(listener), trains(trains) {}
 
   /// Fuses producers into `consumer`, and returns how many.
   unsigned run(LinalgOp consumer);
 
 private:
+  bool mayFuse(OpOperand &operand) const;
+  bool readsOnceInPlace(OpOperand &operand) const;
+  bool shouldRepeat(LinalgOp producer) const;
   bool shouldFuse(OpOperand &operand) const;
   GenericOp cloneAsGeneric(LinalgOp op);
   GenericOp simplify(LinalgOp op);
@@ -65,6 +75,8 @@ private:
 
   IRRewriter rewriter;
   FusionListener &listener;
+  /// Whether the function has a backward pass.
+  bool trains;
 };
 } // namespace
 
@@ -128,20 +140,66 @@ static size_t getFusionSize(LinalgOp op) {
   return op->getNumOperands() + op.getBlock()->getOperations().size();
 }
 
-bool ElementwiseFusion::shouldFuse(OpOperand &operand) const {
+/// Whether `op` takes a few vector instructions.
+static bool isCheapScalarOp(Operation &op) {
+  if (isa<arith::ArithDialect>(op.getDialect()))
+    return !isa<arith::RemFOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+                arith::RemUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
+                arith::CeilDivUIOp>(op);
+  if (isa<math::AbsFOp, math::ErfOp, math::ExpOp, math::TanhOp>(op))
+    return op.getResultTypes().front().isF32();
+  return isa<affine::AffineApplyOp, linalg::IndexOp, linalg::YieldOp>(op);
+}
+
+bool ElementwiseFusion::mayFuse(OpOperand &operand) const {
   auto consumer = cast<LinalgOp>(operand.getOwner());
   auto producer = operand.get().getDefiningOp<LinalgOp>();
-  if (!isElementwiseLinalgOp(producer) || isCloneOp(producer) ||
-      isPinned(producer) != isPinned(consumer) ||
-      producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)) ||
-      getFusionSize(producer) + getFusionSize(consumer) > kMaxFusedSize)
-    return false;
-  if (isBroadcastOrFill(producer))
-    return true;
-  return operand.get().hasOneUse() &&
-         producer->getBlock() == consumer->getBlock() &&
+  return isElementwiseLinalgOp(producer) && !isCloneOp(producer) &&
+         isPinned(producer) == isPinned(consumer) &&
+         !producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)) &&
+         getFusionSize(producer) + getFusionSize(consumer) <= kMaxFusedSize;
+}
+
+/// Whether to fuse along `operand` computes each element as often as before.
+bool ElementwiseFusion::readsOnceInPlace(OpOperand &operand) const {
+  Operation *consumer = operand.getOwner();
+  Operation *producer = operand.get().getDefiningOp();
+  return producer->getBlock() == consumer->getBlock() &&
          !readsElementsRepeatedly(operand) &&
          (!listener.isWeightOnly(producer) || listener.isWeightOnly(consumer));
+}
+
+/// Whether all the users of `producer` are better off computing it. That holds
+/// for a mask made from indices. It also holds for the steps of an activation,
+/// which a backward pass would otherwise keep in memory beside their input.
+bool ElementwiseFusion::shouldRepeat(LinalgOp producer) const {
+  Value result = producer->getResult(0);
+  if (result.hasNUsesOrMore(kMaxRepeatedUses + 1) ||
+      getFusionSize(producer) > kMaxRepeatedSize ||
+      !llvm::all_of(*producer.getBlock(), isCheapScalarOp))
+    return false;
+  SmallVector<Type> streamed;
+  for (OpOperand *input : producer.getDpsInputOperands())
+    if (!readsElementsRepeatedly(*input))
+      streamed.push_back(getElementTypeOrSelf(input->get()));
+  if (!streamed.empty() && !(trains && streamed.size() == 1 &&
+                             streamed[0] == getElementTypeOrSelf(result)))
+    return false;
+  return llvm::all_of(result.getUses(), [&](OpOperand &use) {
+    auto user = dyn_cast<LinalgOp>(use.getOwner());
+    return user && user.isDpsInput(&use) && isOnPlainTensors(user) &&
+           acceptsProducers(user) && mayFuse(use) && readsOnceInPlace(use);
+  });
+}
+
+bool ElementwiseFusion::shouldFuse(OpOperand &operand) const {
+  if (!mayFuse(operand))
+    return false;
+  auto producer = operand.get().getDefiningOp<LinalgOp>();
+  if (isBroadcastOrFill(producer))
+    return true;
+  return operand.get().hasOneUse() ? readsOnceInPlace(operand)
+                                   : shouldRepeat(producer);
 }
 
 //===----------------------------------------------------------------------===//
@@ -260,7 +318,9 @@ struct FuseElementwise : amp::impl::FuseElementwisePassBase<FuseElementwise> {
           !mayBeGraphRegion(*op->getParentRegion()))
         consumers.push_back(op);
     });
-    ElementwiseFusion fusion(&getContext(), listener);
+    bool trains = !function.getOps<ScaleOp>().empty() ||
+                  !function.getOps<LossSeedOp>().empty();
+    ElementwiseFusion fusion(&getContext(), listener, trains);
     for (LinalgOp consumer : consumers)
       numFused += fusion.run(consumer);
     function.walk([&](GenericOp op) {

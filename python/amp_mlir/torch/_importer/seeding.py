@@ -14,7 +14,6 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from .ops.random import BITS
 from .registry import aten
-from .scalar import compute_type
 
 # A node or a number.
 Operand = Any
@@ -111,10 +110,12 @@ class _Draw:
 def _dropout(draw: _Draw, x: Node, probability: float, train: bool | None) -> list[Node]:
     probability = 0 if train is False else probability
     kept = draw.chance(1 - probability)
-    # A product, not a selection: a NaN or an infinity that is dropped gives NaN in PyTorch.
-    wide = draw.to(x, compute_type(draw.example.dtype))
-    factor = 1 / (1 - probability) if probability < 1 else 0
-    return [draw.scale(draw.scale(wide, kept), factor), kept]
+    factors = (
+        draw(aten.scalar_tensor.default, each, dtype=draw.wide)
+        for each in (1 / (1 - probability) if probability < 1 else 0, 0)
+    )
+    # A product: in PyTorch, a NaN or an infinity that is dropped gives NaN.
+    return [draw.scale(x, draw(aten.where.self, kept, *factors)), kept]
 
 
 def _bernoulli(draw: _Draw, x: Node, p: Operand = 0.5) -> Node:

@@ -85,6 +85,26 @@ def weight_norm_backward(
     return by_direction.to(direction.dtype), by_length.to(length.dtype)
 
 
+@decomposes(aten.native_dropout_backward)
+def dropout_backward(gradient: Tensor, kept: Tensor, scale: float) -> Tensor:
+    factor = torch.scalar_tensor(scale, dtype=compute_type(gradient.dtype))
+    return (gradient * torch.where(kept.bool(), factor, 0)).to(gradient.dtype)
+
+
+@decomposes(aten._softmax_backward_data)
+def softmax_backward(gradient: Tensor, result: Tensor, axis: int, dtype: torch.dtype) -> Tensor:
+    """Unlike PyTorch's decomposition, this has no second use for the products."""
+    gradient, result = (each.to(compute_type(each.dtype)) for each in (gradient, result))
+    return ((gradient - (gradient * result).sum(axis, True)) * result).to(dtype).contiguous()
+
+
+@decomposes(aten._safe_softmax, in_training=True)
+def softmax_or_zeros(x: Tensor, axis: int, dtype: torch.dtype | None = None) -> Tensor:
+    """A maximum finds the masked rows faster than a reduction of booleans does."""
+    result = x.softmax(axis, dtype)
+    return torch.where(x.amax(axis, True) == -torch.inf, 0, result) if x.numel() else result
+
+
 @decomposes(aten.hardshrink_backward, aten.softshrink_backward)
 def shrink_backward(gradient: Tensor, x: Tensor, limit: float) -> Tensor:
     return torch.where(x.abs() <= limit, 0, gradient)
@@ -166,6 +186,6 @@ def attention_backward(
     weights = weights.view(batch, groups, -1, count)
 
     by_weights = gradient @ value.mT
-    by_scores = (by_weights - (by_weights * weights).sum(-1, True)) * weights * scale
+    by_scores = softmax_backward(by_weights, weights, -1, weights.dtype) * scale
     by_query = (by_scores @ key).view(batch, heads, length, width)
     return by_query.to(dtype), (by_scores.mT @ query).to(dtype), (weights.mT @ gradient).to(dtype)
