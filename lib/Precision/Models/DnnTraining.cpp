@@ -22,7 +22,9 @@ static Term readSpread(OpOperand &vector, OpDescriber &describer) {
 
 namespace {
 
-/// The first result may be narrow. The others are sums over the batch, in f32.
+/// The first result may be narrow. The others are f32 sums over the batch, in
+/// which roundings average out. They count as new inputs, so that returning one
+/// does not keep the images in f32.
 class TrainingModel : public OpModel {
 public:
   void describe(Operation *op, OpDescriber &describer) const final {
@@ -35,10 +37,6 @@ public:
     describer.tie({&inits[0], first});
     for (OpOperand &init : llvm::drop_begin(inits))
       describer.markDestination(init);
-    for (Value sum : op->getResults().drop_front())
-      describer.define(sum,
-                       describer.apply(OpKind::Average,
-                                       describer.read(op->getOpOperand(0))));
   }
 
 private:
