@@ -75,7 +75,7 @@ def _differentiate(
         b, op, [x.type, vector, vector], inputs, " ".join(clauses), **attributes
     )
     return [
-        type and reshape(b, convert(b, result, type.dtype), type.shape)
+        reshape(b, convert(b, result, type.dtype), type.shape) if type else None
         for result, type in zip(results, out, strict=False)
     ]
 

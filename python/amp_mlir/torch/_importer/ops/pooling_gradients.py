@@ -127,10 +127,15 @@ def _adaptive_average_gradient(
 
 
 for _rank in (2, 3):
-    for _register, _name, _function in (
-        (decomposes, "max_pool{}d_with_indices_backward", _max_gradient_by_indices),
-        (decomposes, "adaptive_max_pool{}d_backward", _scatter_gradient),
-        (translates, "avg_pool{}d_backward", _average_gradient),
-        (translates, "_adaptive_avg_pool{}d_backward", _adaptive_average_gradient),
-    ):
-        _register(getattr(aten, _name.format(_rank)))(functools.partial(_function, _rank))
+    decomposes(getattr(aten, f"max_pool{_rank}d_with_indices_backward"))(
+        functools.partial(_max_gradient_by_indices, _rank)
+    )
+    decomposes(getattr(aten, f"adaptive_max_pool{_rank}d_backward"))(
+        functools.partial(_scatter_gradient, _rank)
+    )
+    translates(getattr(aten, f"avg_pool{_rank}d_backward"))(
+        functools.partial(_average_gradient, _rank)
+    )
+    translates(getattr(aten, f"_adaptive_avg_pool{_rank}d_backward"))(
+        functools.partial(_adaptive_average_gradient, _rank)
+    )
