@@ -26,12 +26,41 @@ static bool hasGoodPolynomial(StringRef name) {
       name);
 }
 
+/// Rounds to nearest even. Upstream's expansion selects a constant for a NaN,
+/// from which LLVM makes a select of bf16 vectors that AVX2 does lane by lane.
+static LogicalResult expandRoundingToBf16(arith::TruncFOp op,
+                                          PatternRewriter &rewriter) {
+  if (!op.getIn().getType().isF32() || !op.getType().isBF16() ||
+      op.getRoundingmode() || op.getFastmath())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  auto constant = [&](int64_t value) -> Value {
+    return builder.create<arith::ConstantIntOp>(value, 32);
+  };
+  Value number = op.getIn(), half = constant(16);
+  Value bits = builder.create<arith::BitcastOp>(builder.getI32Type(), number);
+  Value isOdd = builder.create<arith::AndIOp>(
+      builder.create<arith::ShRUIOp>(bits, half), constant(1));
+  Value rounded = builder.create<arith::AddIOp>(
+      bits, builder.create<arith::AddIOp>(isOdd, constant(0x7FFF)));
+  Value quieted = builder.create<arith::OrIOp>(bits, constant(0x400000));
+  Value isNan =
+      builder.create<arith::CmpFOp>(arith::CmpFPredicate::UNO, number, number);
+  Value upper = builder.create<arith::ShRUIOp>(
+      builder.create<arith::SelectOp>(isNan, quieted, rounded), half);
+  rewriter.replaceOpWithNewOp<arith::BitcastOp>(
+      op, op.getType(),
+      builder.create<arith::TruncIOp>(builder.getI16Type(), upper));
+  return success();
+}
+
 namespace {
 struct ExpandMath : amp::impl::ExpandMathPassBase<ExpandMath> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
     RewritePatternSet polynomials(context);
     populateMathAlgebraicSimplificationPatterns(polynomials);
+    polynomials.add(expandRoundingToBf16);
     populateExpandFPowIPattern(polynomials);
     populateMathPolynomialApproximationPatterns(polynomials, hasGoodPolynomial);
     if (failed(applyPatternsGreedily(getOperation(), std::move(polynomials))))

@@ -309,7 +309,8 @@ void SafetyAnalysis::holdOverflowingProducts() {
   for (NodeId node :
        llvm::make_filter_range(llvm::seq(flow.size()), isResidualSum))
     for (PortId port : graph.ops[graph.opIds.at(flow[node].owner)].ports)
-      if (graph.ports[port].role == PortRole::Definition)
+      if (graph.ports[port].role == PortRole::Definition &&
+          !backward.isGradient(graph.ports[port].node))
         holdPort(port, Reason::MayOverflow);
 }
 

@@ -20,3 +20,11 @@ func.func @library(%x: f32, %y: f64) -> (f32, f64) {
   %c = math.erf %b : f64
   return %a, %c : f32, f64
 }
+
+// CHECK-LABEL: func @rounding
+// CHECK: arith.select {{.*}} : i32
+// CHECK: arith.bitcast {{.*}} : i16 to bf16
+func.func @rounding(%x: f32) -> bf16 {
+  %y = arith.truncf %x : f32 to bf16
+  return %y : bf16
+}

@@ -166,6 +166,10 @@ def test_grid_sample():
     )
 
 
+def test_bilinear():
+    check_gradients(F.bilinear, leaf(5, 3), leaf(5, 4), leaf(2, 3, 4), leaf(2))
+
+
 def test_weight_norm():
     check_gradients(lambda v, g: torch._weight_norm(v, g, 0), leaf(4, 3, 2), leaf(4, 1, 1))
 

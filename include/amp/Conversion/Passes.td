@@ -75,6 +75,7 @@ def ExpandMathPass : Pass<"amp-expand-math", "::mlir::ModuleOp"> {
     Uses upstream's polynomials for f32 exponentials, logarithms, `tanh` and
     error functions. The polynomials for `sin` and `cos` are poor on large
     arguments, so these, like all that LLVM lacks, are left to the C library.
+    Rounding to bf16 becomes integer arithmetic.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

@@ -151,10 +151,15 @@ def FuseElementwisePass
     into all their users. So does a concatenation of two half rows, each a slice
     and perhaps negated, as in a rotary position embedding.
 
-    No arithmetic is repeated: an op stays apart if its user reads each element
-    several times or is in another block, and work on weights alone stays apart
-    from the rest, for the prepare function. Nothing fuses into a contraction, a
-    sliding window or a clone. A pinned op fuses only with other pinned ops.
+    A cheap op with a few users fuses into all of them if it reads only what is
+    broadcast, as a dropout mask does. In a training step it may also read one
+    whole tensor, so that an activation's steps are not kept for its gradient.
+
+    No other arithmetic is repeated: an op stays apart if its user reads each
+    element several times or is in another block, and work on weights alone
+    stays apart from the rest, for the prepare function. Nothing fuses into a
+    contraction, a sliding window or a clone. A pinned op fuses only with other
+    pinned ops.
   }];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",

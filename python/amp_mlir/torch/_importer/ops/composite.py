@@ -98,11 +98,11 @@ def summed_products(x: Tensor, p: Tensor, q: Tensor, *, beta: Any = 1, alpha: An
 
 
 @decomposes(aten._trilinear)
-def trilinear(x: Tensor, y: Tensor, z: Tensor, *axes: Any) -> Any:
-    """Only as `bilinear` uses it."""
-    if [list(each) for each in axes[:4]] != [[1, 3], [0], [1, 2], [2, 3]]:
-        return NotImplemented
-    return (torch.tensordot(x, y, ([1], [1])) * z.unsqueeze(1)).sum(-1)
+def trilinear(x: Tensor, y: Tensor, z: Tensor, *axes: Any) -> Tensor:
+    """Each factor comes with the axes that it lacks. The last list has those to sum."""
+    every = range(x.ndim + len(axes[0]))
+    *own, kept = ([axis for axis in every if axis not in lacking] for lacking in axes[:4])
+    return torch.einsum(x, own[0], y, own[1], z, own[2], kept)
 
 
 @decomposes(aten.kthvalue)
