@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 # Workers are forked, which a running OpenMP team does not survive.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["AMP_CODE_CACHE"] = ""
+sys.path.append(str(Path(__file__).parents[1] / "test" / "python"))
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
@@ -29,6 +30,7 @@ import amp_mlir
 import amp_mlir.torch
 from amp_mlir.torch._importer import decomposition_table
 from amp_mlir.torch._importer.registry import TRANSLATIONS, aten
+from gradient_support import Joint  # type: ignore[import-not-found]
 
 # From the best to the worst. An op gets the worst outcome of its samples.
 OUTCOMES = {
@@ -57,7 +59,8 @@ class Batch(torch.nn.Module):
         self.leaves, self.structure = tree_flatten([(s.input, s.args, s.kwargs) for s in samples])
 
     def arguments(self) -> tuple[torch.Tensor, ...]:
-        return tuple(leaf.detach().clone() for leaf in self.leaves if torch.is_tensor(leaf))
+        tensors = filter(torch.is_tensor, self.leaves)
+        return tuple(x.detach().clone().requires_grad_(x.requires_grad) for x in tensors)
 
     def forward(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
         remaining = iter(tensors)
@@ -71,22 +74,40 @@ def summarize(error: Exception) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())[:300]
 
 
-def run_batch(info: Any, samples: Sequence[Any], path: Path) -> Outcome:
+# What PyTorch gives, and a function that compiles and runs the imported IR.
+Imported = tuple[list[torch.Tensor], Callable[[], list[torch.Tensor]]]
+
+
+def import_forward(batch: Batch, path: Path) -> Imported:
+    def run() -> list[torch.Tensor]:
+        results = amp_mlir.compile(path, type="f32")(*batch.arguments())
+        return list(map(torch.from_numpy, tree_leaves(results)))
+
+    expected = batch(*batch.arguments())
+    amp_mlir.torch.export(batch, batch.arguments(), path)
+    return expected, run
+
+
+def import_with_gradients(batch: Batch) -> Imported:
+    joint = Joint(batch, *batch.arguments())
+    return joint.expected(), lambda: joint.compile()()
+
+
+def run_batch(info: Any, samples: Sequence[Any], path: Path, gradients: bool) -> Outcome:
     batch = Batch(info.op, samples)
     try:
-        expected = batch(*batch.arguments())
-        amp_mlir.torch.export(batch, batch.arguments(), path)
+        expected, run = import_with_gradients(batch) if gradients else import_forward(batch, path)
     except amp_mlir.torch.ExportError as error:
         return Outcome("refused", str(error))
     except Exception as error:
         return Outcome("failed" if raised_by_importer(error) else "untraced", summarize(error))
     try:
-        results = tree_leaves(amp_mlir.compile(path, type="f32")(*batch.arguments()))
+        results = run()
     except Exception as error:
         return Outcome("failed", summarize(error))
     try:
         for result, wanted in zip(results, expected, strict=True):
-            compare(torch.from_numpy(result), wanted, fnmatch.fnmatch(info.name, UNINITIALIZED))
+            compare(result, wanted, fnmatch.fnmatch(info.name, UNINITIALIZED))
     except (AssertionError, ValueError) as error:
         return Outcome("wrong", summarize(error))
     return Outcome("passed")
@@ -109,39 +130,40 @@ def compare(actual: torch.Tensor, wanted: torch.Tensor, type_only: bool) -> None
     torch.testing.assert_close(actual, wanted, equal_nan=True, **tolerances)
 
 
-def run_op(info: Any, count: int, path: Path) -> Outcome:
+def run_op(info: Any, options: argparse.Namespace, path: Path) -> Outcome:
+    count, gradients = options.samples, options.gradients
     try:
-        samples = list(info.sample_inputs("cpu", torch.float32))
+        samples = list(info.sample_inputs("cpu", torch.float32, requires_grad=gradients))
     except Exception as error:
         return Outcome("untraced", summarize(error))
     if not samples:
         return Outcome("untraced", "it has no samples")
     if len(samples) > count:
         samples = [samples[(2 * i + 1) * len(samples) // (2 * count)] for i in range(count)]
-    outcome = run_batch(info, samples, path)
+    outcome = run_batch(info, samples, path, gradients)
     if outcome.kind in ("refused", "untraced") and "op is not supported" not in outcome.detail:
         # The cause may be one sample's, and must not hide a fault in another.
-        singles = [run_batch(info, [sample], path) for sample in samples]
+        singles = [run_batch(info, [sample], path, gradients) for sample in samples]
         return max(singles, key=lambda single: list(OUTCOMES).index(single.kind))
     return outcome
 
 
-def serve(connection: Connection, count: int, folder: str) -> None:
+def serve(connection: Connection, options: argparse.Namespace, folder: str) -> None:
     # PyTorch prints each graph that it fails to trace.
     sys.stderr = io.StringIO()
     gc.freeze()
     while True:
         info = op_db[connection.recv()]
-        connection.send(run_op(info, count, Path(folder, f"{os.getpid()}.mlir")))
+        connection.send(run_op(info, options, Path(folder, f"{os.getpid()}.mlir")))
 
 
 class Worker:
     """A process that runs one op at a time, so that a crash or a hang costs only that op."""
 
-    def __init__(self, count: int, folder: str) -> None:
+    def __init__(self, options: argparse.Namespace, folder: str) -> None:
         context = multiprocessing.get_context("fork")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, count, folder), daemon=True)
+        self.process = context.Process(target=serve, args=(theirs, options, folder), daemon=True)
         self.process.start()
         theirs.close()
 
@@ -166,14 +188,14 @@ class Worker:
         self.process.join()
 
 
-def run_all(indices: list[int], count: int, jobs: int) -> Iterator[tuple[str, Outcome]]:
+def run_all(indices: list[int], options: argparse.Namespace) -> Iterator[tuple[str, Outcome]]:
     waiting = collections.deque(indices)
     idle: list[Worker] = []
     busy: list[Worker] = []
     with tempfile.TemporaryDirectory() as folder:
         while waiting or busy:
-            while waiting and len(busy) < jobs:
-                busy.append(idle.pop() if idle else Worker(count, folder))
+            while waiting and len(busy) < options.jobs:
+                busy.append(idle.pop() if idle else Worker(options, folder))
                 busy[-1].start(waiting.popleft())
             wait([worker.connection for worker in busy], timeout=1)
             for worker in list(busy):
@@ -205,6 +227,7 @@ def main() -> int:
     parser.add_argument("ops", nargs="*", default=["*"], help="names or patterns, as in 'linalg.*'")
     parser.add_argument("--samples", type=int, default=4, help="of each op, evenly spaced")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="worker processes")
+    parser.add_argument("--gradients", action="store_true", help="run the backward pass too")
     options = parser.parse_args()
     if min(options.samples, options.jobs) < 1:
         parser.error("--samples and --jobs must be at least 1")
@@ -212,6 +235,7 @@ def main() -> int:
         index
         for index, info in enumerate(op_db)
         if torch.float32 in info.supported_dtypes("cpu")
+        and (info.supports_autograd or not options.gradients)
         and any(fnmatch.fnmatch(info.full_name, pattern) for pattern in options.ops)
     ]
     if not indices:
@@ -220,7 +244,7 @@ def main() -> int:
     logging.disable(logging.CRITICAL)
 
     counts: collections.Counter[str] = collections.Counter()
-    for name, outcome in run_all(indices, options.samples, options.jobs):
+    for name, outcome in run_all(indices, options):
         counts[outcome.kind] += 1
         if outcome.kind != "passed":
             print(f"{outcome.kind} {name}: {outcome.detail}", flush=True)
@@ -229,7 +253,8 @@ def main() -> int:
     )
     for kind, meaning in OUTCOMES.items():
         print(f"{counts[kind]:5} {kind:9}{meaning}")
-    report_core_ops()
+    if not options.gradients:
+        report_core_ops()
     return int(counts["failed"] + counts["wrong"] > 0)
 
 
