@@ -27,7 +27,9 @@ static bool isEmulated(AmpFloatType type) {
 }
 
 AmpSupport rate(const dnnl::primitive_desc_base &primitive, AmpFloatType type) {
-  if (!primitive || std::strstr(primitive.impl_info_str(), "ref"))
+  // Planar pooling has scalar loops under a name of their own.
+  if (!primitive || std::strstr(primitive.impl_info_str(), "ref") ||
+      std::strstr(primitive.impl_info_str(), "simple_nchw"))
     return AMP_SUPPORT_NONE;
   return isEmulated(type) ? AMP_SUPPORT_EMULATED : AMP_SUPPORT_NATIVE;
 }

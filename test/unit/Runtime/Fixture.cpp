@@ -57,7 +57,8 @@ testing::AssertionResult RuntimeTest::ranWell() const {
   if (ampCallStatus(call) != AMP_STATUS_OK)
     return testing::AssertionFailure() << ampCallMessage(call);
   for (const Event &event : events)
-    if (event.kernel.find("ref") != std::string::npos)
+    if (event.kernel.find("ref") != std::string::npos ||
+        event.kernel.find("simple_nchw") != std::string::npos)
       return testing::AssertionFailure() << event.op << " ran " << event.kernel;
   return testing::AssertionSuccess();
 }
