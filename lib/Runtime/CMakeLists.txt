@@ -20,6 +20,7 @@ add_library(AmpRuntime SHARED
   PackedWeights.cpp
   Panels/Multiply.cpp
   Panels/Packing.cpp
+  Panels/Unpacked.cpp
   Parallel.cpp
   Plan.cpp
   PlanCache.cpp
@@ -34,6 +35,7 @@ add_library(AmpRuntime SHARED
   Primitives/LayerNormBackward.cpp
   Primitives/Matmul.cpp
   Primitives/PanelMatmul.cpp
+  Primitives/PanelWeightsGradient.cpp
   Primitives/Pooling.cpp
   Primitives/PoolingBackward.cpp
   Primitives/Reorder.cpp

@@ -24,11 +24,6 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
   route.slot = operand.slot;
   route.isZeros = operand.isZeros;
   route.isOutput = operand.isOutput();
-  if (operand.createCopyIn) {
-    route.stagingBytes = layout.getDenseBytes();
-    route.copyIn = operand.createCopyIn(layout);
-    return route;
-  }
   if (isBlocked(operand)) {
     route.format = {
         layout.rowMajor(),
@@ -42,6 +37,11 @@ Plan::Route Plan::createRoute(const Problem &problem, const Operand &operand,
     const dnnl::memory::desc &blocked = route.format->blocked;
     route.reorder = route.isOutput ? createReorder(blocked, plain)
                                    : createReorder(plain, blocked);
+  }
+  if (operand.createCopyIn) {
+    route.stagingBytes = layout.getDenseBytes();
+    route.copyIn = operand.createCopyIn(layout);
+    return route;
   }
   if (!operand.needsCopy && layout.type == operand.view.type &&
       layout.hasSameStrides(operand.view))

@@ -19,23 +19,24 @@ namespace mlir::amp::runtime {
 
 /// A block's source rows and two chunks of weights should fit the second cache.
 constexpr int64_t maxBlockRows = 264;
-constexpr int64_t maxChunkSteps = 384;
+/// Weights that are not packed yet are packed for each block, so it is taller.
+constexpr int64_t maxPackingBlockRows = 2 * maxBlockRows;
 
 namespace {
 
 /// Rows of one panel of the result.
 struct PanelPiece {
   int64_t panel, firstRow, rows;
-  /// The weights that the thread is likely to need next.
-  const char *next;
+  /// The panel that the thread is likely to need next.
+  int64_t next;
 };
 
 /// What each thread has to itself.
 struct PanelScratch {
   /// How many tiles of the thread's share have been claimed, by any thread.
   alignas(64) std::atomic<int64_t> claimed{0};
-  alignas(64) float sums[maxBlockRows * panelColumns];
-  float widened[maxChunkSteps * panelColumns];
+  alignas(64) float sums[maxPackingBlockRows * panelColumns];
+  float chunk[maxChunkSteps * panelColumns];
 };
 
 } // namespace
@@ -57,7 +58,9 @@ class PanelSchedule {
 public:
   PanelSchedule(const PanelProduct &product, PanelScratch *scratch)
       : product(product), scratch(scratch), panels(product.weights.getCount()),
-        blocks(divideUp(product.rows, maxBlockRows)),
+        blocks(divideUp(product.rows, product.unpacked.data
+                                          ? maxPackingBlockRows
+                                          : maxBlockRows)),
         blockTiles(divideUp(divideUp(product.rows, blocks), rowsPerTile)) {}
 
   void work(int thread, int threads) const {
@@ -74,12 +77,14 @@ private:
     const int64_t total = blocks * panels * blockTiles;
     const int64_t begin = total * owner / threads;
     const int64_t size = total * (owner + 1) / threads - begin;
+    // A claim that packs its weights needs more rows to repay that.
+    const int64_t leastClaim = product.unpacked.data ? 48 : 3;
     std::atomic<int64_t> &claimed = scratch[owner].claimed;
     for (int64_t done = claimed; done < size;) {
       // Claims shrink towards the end, so that all threads finish together.
       int64_t left = size - done, first = begin + done;
       int64_t count = std::min({blockTiles - first % blockTiles, left,
-                                std::max<int64_t>(left / 2, 3)});
+                                std::max(left / 2, leastClaim)});
       if (!claimed.compare_exchange_weak(done, done + count))
         continue;
       multiplyTiles(first, count, own);
@@ -95,7 +100,7 @@ private:
     int64_t firstRow = product.rows * tile / (blocks * blockTiles);
     int64_t endRow = product.rows * (tile + count) / (blocks * blockTiles);
     PanelPiece piece = {panel, firstRow, endRow - firstRow,
-                        product.weights.at((panel + 1) % panels)};
+                        (panel + 1) % panels};
 #ifdef __x86_64__
     static const auto multiply = hasIsa(dnnl::cpu_isa::avx512_core)
                                      ? avx512::multiplyPiece
@@ -130,6 +135,16 @@ bool prefersPanels(AmpFloatType type, bool isNarrowForced) {
 bool multipliesPairs(AmpFloatType source, AmpFloatType weights) {
   return source == AMP_BF16 && weights == AMP_BF16 &&
          hasIsa(dnnl::cpu_isa::avx512_core_bf16);
+}
+
+void multiplyChunk(const Matrix &source, int64_t rows, const Panels &chunk,
+                   float *sums, bool accumulates) {
+#ifdef __x86_64__
+  static const auto multiply = hasIsa(dnnl::cpu_isa::avx512_core)
+                                   ? avx512::multiplyRows
+                                   : avx2::multiplyRows;
+  multiply(source, rows, chunk, sums, accumulates);
+#endif
 }
 
 void multiplyPanels(const PanelProduct &product, BufferPool &pool) {

@@ -16,10 +16,15 @@
 #include "amp/Runtime/Ops.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace mlir::amp::runtime {
 
 constexpr int64_t panelColumns = 64;
+
+/// The most steps along the depth, of a term or a pair, that tiles take at
+/// once.
+constexpr int64_t maxChunkSteps = 384;
 
 /// Packed weights of `depth` rows and `columns` columns.
 struct Panels {
@@ -53,8 +58,13 @@ struct PanelProduct {
   /// Has dense rows. It is f32, or bf16 where `multipliesPairs`.
   Matrix source;
   Panels weights;
+  /// If this has data, `weights` has none, and each thread packs a chunk of
+  /// this at a time. The panels then have the type of the source.
+  Matrix unpacked;
   /// May be null.
   const float *bias = nullptr;
+  /// If not 0, each row has a bias of its own, padded to whole panels.
+  int64_t biasStride = 0;
   /// Has dense rows.
   Matrix result;
   int64_t rows = 0;
@@ -70,8 +80,37 @@ bool multipliesPairs(AmpFloatType source, AmpFloatType weights);
 /// Fills `to` from a matrix of its sizes, with any type and strides.
 void packPanels(const Matrix &from, const Panels &to);
 
+/// The row length, in bytes, that `packRows` needs for `terms` of `type`.
+inline int64_t getPackedRowBytes(int64_t terms, AmpFloatType type) {
+  // An odd number of cache lines spreads the rows over all sets.
+  return (divideUp(terms * (type == AMP_F32 ? 4 : 2), 64) | 1) * 64;
+}
+
+/// Makes a product's source from a matrix of any type and strides. `to` is f32,
+/// or bf16 if `from` is, and has room for a multiple of 16 rows.
+void packRows(const Matrix &from, int64_t rows, int64_t terms,
+              const Matrix &to);
+
+/// Neighbouring columns of a panel that are neighbours in memory too.
+struct PanelRun {
+  int64_t column, count, sourceBytes;
+};
+
+/// Fills the one panel of `to`, whose type the elements have. Its row `i` is
+/// the runs from `rows[i]` on. Runs are read, and written, in multiples of 16.
+void gatherPanel(const char *const *rows, const std::vector<PanelRun> &runs,
+                 const Panels &to);
+
+/// Multiplies by one panel of the source's type, on this thread. The rows of
+/// `sums` are `panelColumns` apart.
+void multiplyChunk(const Matrix &source, int64_t rows, const Panels &chunk,
+                   float *sums, bool accumulates);
+
 /// Each result is summed in one order, whatever the threads and other rows.
 void multiplyPanels(const PanelProduct &product, BufferPool &pool);
+
+/// The same for `unpacked` weights, and a source of any type and strides.
+void multiplyUnpacked(const PanelProduct &product, BufferPool &pool);
 
 } // namespace mlir::amp::runtime
 

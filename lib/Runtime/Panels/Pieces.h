@@ -13,7 +13,9 @@ AMP_INLINE void finishColumns(const PanelProduct &product,
                               int64_t lastCount, bool roundsNatively) {
   const int postOpCount = product.postOps.count;
   auto count = [=](int i) { return i + 1 < Vectors ? lanes : lastCount; };
-  for (int64_t row = 0; row < rows; ++row, sums += panelColumns) {
+  const int64_t biasStride = product.biasStride;
+  for (int64_t row = 0; row < rows;
+       ++row, sums += panelColumns, bias += biasStride) {
     Floats x[Vectors];
     AMP_UNROLL
     for (int i = 0; i < Vectors; ++i)
@@ -80,6 +82,23 @@ inline void widenPanelRows(const char *from, AmpFloatType type, int64_t terms,
   }
 }
 
+/// Prefetches the `part`th of `parts` of a chunk that is not packed yet.
+inline void prefetchUnpacked(const PanelProduct &product, int64_t panel,
+                             int64_t term, int64_t maxTerms, int64_t part,
+                             int64_t parts) {
+  const int64_t column = panel * panelColumns;
+  Matrix chunk = product.unpacked.from(term, column);
+  int64_t rows = std::min(maxTerms, product.weights.depth - term);
+  int64_t columns = std::min(panelColumns, product.weights.columns - column);
+  if (!chunk.hasDenseRows()) {
+    chunk = chunk.transposed();
+    std::swap(rows, columns);
+  }
+  for (int64_t row = rows * part / parts, end = rows * (part + 1) / parts;
+       row < end; ++row)
+    prefetchRow(chunk, row, columns + 1);
+}
+
 /// The depth is cut into chunks, which all rows meet in turn. Meanwhile they
 /// prefetch the next chunk, evenly, so that memory is never waited for.
 inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
@@ -115,27 +134,33 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
   const int64_t lowHeight = piece.rows / tiles, tallTiles = piece.rows % tiles;
 
   alignas(64) float bias[panelColumns] = {};
-  if (product.bias)
+  if (product.bias && !product.biasStride)
     std::copy_n(product.bias + column, columns, bias);
 
   PanelTile tile;
   tile.sourceRowBytes = product.source.rowBytes;
   tile.stepBytes = width * (kind == TileKind::WidenF16 ? 2 : 4);
-  tile.aheadStep =
-      divideUp(width * weights.getElementBytes() * stepTerms, tiles * strips);
+  const bool packsFirst = product.unpacked.data != nullptr;
+  const int64_t stepBytes = width * weights.getElementBytes() * stepTerms;
+  tile.aheadStep = packsFirst ? 0 : divideUp(stepBytes, tiles * strips);
+  auto *const chunk = reinterpret_cast<char *>(scratch.chunk);
   for (int64_t term = 0; term < weights.depth; term += chunkTerms) {
     tile.terms = std::min(chunkTerms, weights.depth - term);
     tile.accumulates = term > 0;
-    tile.weights = weights.at(piece.panel, term);
-    if (widensFirst) {
-      widenPanelRows(tile.weights, weights.type, tile.terms, width,
-                     scratch.widened);
-      tile.weights = reinterpret_cast<const char *>(scratch.widened);
-    }
+    tile.weights = chunk;
+    if (packsFirst)
+      packPanels(product.unpacked.from(term, column),
+                 {chunk, tile.terms, columns, weights.type});
+    else if (widensFirst)
+      widenPanelRows(weights.at(piece.panel, term), weights.type, tile.terms,
+                     width, scratch.chunk);
+    else
+      tile.weights = weights.at(piece.panel, term);
     const bool isLast = term + chunkTerms >= weights.depth;
     const int64_t steps = tile.terms / stepTerms;
-    tile.ahead =
-        isLast ? piece.next : weights.at(piece.panel, term + chunkTerms);
+    const int64_t nextPanel = isLast ? piece.next : piece.panel;
+    const int64_t nextTerm = isLast ? 0 : term + chunkTerms;
+    tile.ahead = packsFirst ? chunk : weights.at(nextPanel, nextTerm);
 
     for (int64_t index = 0, row = 0; index < tiles; ++index) {
       const int64_t height = lowHeight + (index < tallTiles ? 1 : 0);
@@ -144,13 +169,40 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
       tile.sums = scratch.sums + (isOneChunk ? 0 : row * panelColumns);
       for (int64_t i = 0; isLast && i < height; ++i)
         prefetchRow(result, i, columns);
+      if (packsFirst)
+        prefetchUnpacked(product, nextPanel, nextTerm, chunkTerms, index,
+                         tiles);
       multiplyAcrossPanel(kind, tile, height, width, steps);
+      const int64_t biasRow = (piece.firstRow + row) * product.biasStride;
+      const float *tileBias =
+          product.biasStride ? product.bias + biasRow + column : bias;
       if (isLast)
         withType<true>(result, [&](auto to) {
-          finishTile(product, to, tile.sums, bias, height, columns);
+          finishTile(product, to, tile.sums, tileBias, height, columns);
         });
       tile.ahead += tile.aheadStep * steps * strips;
       row += height;
     }
+  }
+}
+
+inline void multiplyRows(const Matrix &source, int64_t rows,
+                         const Panels &chunk, float *sums, bool accumulates) {
+  const TileKind kind =
+      chunk.type == AMP_BF16 ? TileKind::Pairs : TileKind::F32;
+  const int64_t width = chunk.getWidth(0), tiles = divideUp(rows, tileRows);
+  PanelTile tile = {};
+  tile.sourceRowBytes = source.rowBytes;
+  tile.weights = tile.ahead = chunk.data;
+  tile.stepBytes = width * 4;
+  tile.terms = chunk.depth;
+  tile.accumulates = accumulates;
+  const int64_t lowHeight = rows / tiles, tallTiles = rows % tiles;
+  for (int64_t index = 0, row = 0; index < tiles; ++index) {
+    const int64_t height = lowHeight + (index < tallTiles ? 1 : 0);
+    tile.source = source.at(row);
+    tile.sums = sums + row * panelColumns;
+    multiplyAcrossPanel(kind, tile, height, width, /*steps=*/0);
+    row += height;
   }
 }

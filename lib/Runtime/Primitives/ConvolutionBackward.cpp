@@ -1,6 +1,6 @@
 //===- ConvolutionBackward.cpp - The gradients of a convolution -----------===//
 
-#include "Primitives/Window.h"
+#include "Primitives/PanelWeightsGradient.h"
 #include "amp/Runtime/Gradients.h"
 
 #include <algorithm>
@@ -125,6 +125,8 @@ static void describeBackwardWeights(const AmpConvolutionParams &params,
                       problem[DNNL_ARG_DIFF_DST].view.sizes[1]);
   if (!window)
     return solveWithoutProducts(problem);
+  if (params.groups == 1 && offerPanelWeightsGradient(problem, *window))
+    return;
   // The source is the second factor, whose type must suit the first's.
   problem[DNNL_ARG_SRC].role = Role::Weights;
   problem.describe = [window =

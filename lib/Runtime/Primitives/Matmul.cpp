@@ -87,6 +87,8 @@ static void describeMatmul(const AmpMatmulParams &params, bool hasPanels,
     multiplyZeros(weights, weights.view.rank - 2);
   }
   foldBatches(source.view, weights.view, destination.view);
+  if (offerUnpackedPanels(problem))
+    return;
   offerMatrix(source, /*mayBeTransposed=*/true);
   offerMatrix(weights, /*mayBeTransposed=*/true);
   offerMatrix(destination, /*mayBeTransposed=*/false);

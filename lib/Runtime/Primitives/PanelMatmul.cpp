@@ -1,4 +1,4 @@
-//===- PanelMatmul.cpp - Matmul by weights that are held as panels --------===//
+//===- PanelMatmul.cpp - Matmul on the panel kernel -----------------------===//
 
 #include "Primitives/PanelMatmul.h"
 #include "Call.h"
@@ -28,36 +28,47 @@ class PanelMatmulKernel final : public Kernel {
 public:
   /// The operands are the source, the weights, perhaps a bias, and the result.
   PanelMatmulKernel(const std::vector<Layout> &layouts,
-                    const AmpPostOps &postOps)
-      : hasBias(layouts.size() == 4) {
+                    const AmpPostOps &postOps, bool isPacked)
+      : hasBias(layouts.size() == 4), isPacked(isPacked) {
     shapes.source = describe(layouts.front());
     shapes.result = describe(layouts.back());
     shapes.rows = foldIntoMatrix(layouts.front()).sizes[0];
     shapes.postOps = postOps;
+    const Layout &weights = layouts[1];
+    inPairs = multipliesPairs(shapes.source.type, weights.type);
+    if (isPacked)
+      return;
+    shapes.unpacked = describe(weights);
+    shapes.weights = {nullptr, weights.sizes[0], weights.sizes[1],
+                      inPairs ? AMP_BF16 : AMP_F32};
   }
 
   const char *getName() const override {
-    return shapes.source.type == AMP_BF16 ? "amp:matmul:bf16"
-                                          : "amp:matmul:f32";
+    return inPairs ? "amp:matmul:bf16" : "amp:matmul:f32";
   }
 
   void run(BufferPool &pool, void *const *data) const override {
     PanelProduct product = shapes;
     product.source.data = static_cast<char *>(data[0]);
-    product.weights = *static_cast<PackedWeights *>(data[1])->getPanels();
     product.bias = hasBias ? static_cast<float *>(data[2]) : nullptr;
     product.result.data = static_cast<char *>(data[hasBias ? 3 : 2]);
-    multiplyPanels(product, pool);
+    if (isPacked) {
+      product.weights = *static_cast<PackedWeights *>(data[1])->getPanels();
+      return multiplyPanels(product, pool);
+    }
+    product.unpacked.data = static_cast<char *>(data[1]);
+    multiplyUnpacked(product, pool);
   }
 
 private:
   static Matrix describe(const Layout &layout) {
     int64_t bytes = getElementBytes(layout.type);
-    return {nullptr, foldIntoMatrix(layout).strides[0] * bytes, bytes,
-            layout.type};
+    Layout matrix = foldIntoMatrix(layout);
+    return {nullptr, matrix.strides[0] * bytes,
+            (matrix.sizes[1] > 1 ? matrix.strides[1] : 1) * bytes, layout.type};
   }
 
-  bool hasBias;
+  bool hasBias, isPacked, inPairs;
   /// All of a call's operands but their addresses.
   PanelProduct shapes;
 };
@@ -73,16 +84,49 @@ void describePanelMatmul(Problem &problem) {
   if (!inPairs && type != AMP_F32 && type == weights.view.type)
     notifyOfWidening(AmpCall::getCurrent()->context, type);
 
-  offerDenseRows(source, inPairs ? AMP_BF16 : AMP_F32);
+  const bool isPacked = weights.isPacked;
+  if (isPacked)
+    offerDenseRows(source, inPairs ? AMP_BF16 : AMP_F32);
   offerDenseRows(destination, destination.view.type);
   if (Operand *bias = problem.find(DNNL_ARG_BIAS))
     bias->offer(bias->view.rowMajor().withType(AMP_F32));
-  // The weights need no format: their object reaches the kernel as it is.
+  // The weights need no format: they reach the kernel as they are.
   weights.role = Role::Input;
   problem.createOwnKernel =
-      [postOps = problem.postOps](const std::vector<Layout> &layouts) {
-        return std::make_unique<PanelMatmulKernel>(layouts, postOps);
+      [=, postOps = problem.postOps](const std::vector<Layout> &layouts) {
+        return std::make_unique<PanelMatmulKernel>(layouts, postOps, isPacked);
       };
+}
+
+/// Computes the transpose of the result, from the transposes of the factors.
+static void transposeProduct(Problem &problem) {
+  Operand &source = problem[DNNL_ARG_SRC];
+  Operand &weights = problem[DNNL_ARG_WEIGHTS];
+  std::swap(source.view, weights.view);
+  std::swap(source.slot, weights.slot);
+  for (Operand &operand : problem.operands) {
+    std::swap(operand.view.sizes[0], operand.view.sizes[1]);
+    std::swap(operand.view.strides[0], operand.view.strides[1]);
+  }
+}
+
+bool offerUnpackedPanels(Problem &problem) {
+  // Smaller products do not repay the packing.
+  constexpr int64_t minSize = 32;
+  constexpr double minFlops = 1 << 22;
+  const Operand &weights = problem[DNNL_ARG_WEIGHTS];
+  const Layout &result = problem[DNNL_ARG_DST].view;
+  if (weights.isPacked || result.rank != 2 || problem.flops < minFlops ||
+      std::min({result.sizes[0], result.sizes[1], weights.view.sizes[0]}) <
+          minSize)
+    return false;
+  const bool isForced = AmpCall::getCurrent()->context.forceNarrow;
+  if (!prefersPanels(weights.view.type, isForced))
+    return false;
+  if (result.strides[0] == 1 && !problem.find(DNNL_ARG_BIAS))
+    transposeProduct(problem);
+  describePanelMatmul(problem);
+  return true;
 }
 
 } // namespace mlir::amp::runtime

@@ -1,5 +1,4 @@
-//===- PanelMatmul.h - Matmul by weights that are held as panels -*- C++
-//-*-===//
+//===- PanelMatmul.h - Matmul on the panel kernel ---------------*- C++ -*-===//
 
 #ifndef AMP_RUNTIME_PRIMITIVES_PANELMATMUL_H
 #define AMP_RUNTIME_PRIMITIVES_PANELMATMUL_H
@@ -10,6 +9,9 @@ namespace mlir::amp::runtime {
 
 /// Completes a matmul whose sizes, bias and post-ops have been checked.
 void describePanelMatmul(Problem &problem);
+
+/// The same for matrices that are not packed, if the kernel suits them.
+bool offerUnpackedPanels(Problem &problem);
 
 } // namespace mlir::amp::runtime
 

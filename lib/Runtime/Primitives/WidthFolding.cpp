@@ -83,8 +83,8 @@ void mlir::amp::runtime::foldWidthIntoChannels(Problem &problem,
   const int64_t width = window.sizes.back(), stride = window.strides.back();
   // The copy is `width / stride` times the source, and each output channel
   // helps to repay it. oneDNN's AMX kernels do as much themselves.
-  if (!weights.isPacked || image.sizes[1] > 4 || width < 4 ||
-      window.gaps.back() > 0 || weights.view.sizes[0] * stride < 4 * width ||
+  if (image.sizes[1] > 4 || width < 4 || window.gaps.back() > 0 ||
+      weights.view.sizes[0] * stride < 4 * width ||
       hasIsa(dnnl::cpu_isa::avx512_core_amx))
     return;
 
@@ -93,7 +93,12 @@ void mlir::amp::runtime::foldWidthIntoChannels(Problem &problem,
   for (auto *values : {&order.sizes, &order.strides})
     std::rotate(values->begin() + 1, values->begin() + last,
                 values->begin() + last + 1);
-  weights.packingOrder = order;
+  if (weights.isPacked)
+    weights.packingOrder = order;
+  else
+    weights.createCopyIn = [order](const Layout &to) {
+      return createCopy(order, order.rowMajor().withType(to.type));
+    };
   weights.view.sizes[1] *= width;
   weights.view.sizes[last] = 1;
   weights.view = weights.view.rowMajor();

@@ -17,6 +17,8 @@ struct Matrix {
     return {at(row, column), rowBytes, columnBytes, type};
   }
 
+  Matrix transposed() const { return {data, columnBytes, rowBytes, type}; }
+
   bool hasDenseRows() const { return columnBytes == (type == AMP_F32 ? 4 : 2); }
 
   char *data = nullptr;

@@ -148,11 +148,29 @@ TEST_F(ConvolutionBackwardTest, TypicalLayersRunInTheTypeAskedFor) {
       if (type != AMP_BF16 || layer.groups > 1)
         continue;
       for (const Event &event : events)
-        EXPECT_EQ(event.kernel.find("(f32)") == std::string::npos,
+        EXPECT_EQ(event.kernel.find("f32") == std::string::npos,
                   runsNarrow(type))
             << event.op << " " << event.kernel;
     }
   }
+}
+
+TEST_F(ConvolutionBackwardTest, SumsOfSeveralChunksOnAnyThreads) {
+  const int32_t threads = ampQueryThreadCount();
+  for (int trial = 0; trial < 9 && !HasFailure(); ++trial) {
+    ampSetThreadCount(dice.pick({1, 2, 3, 6}));
+    const int64_t pad = trial % 2;
+    const AmpConvolutionParams params = {{{1}, {1}, {pad}, {pad}}, 1, {}};
+    const AmpFloatType type = trial % 3 ? AMP_BF16 : dice.type();
+    const int64_t inputs = dice.pick({3, 16, 32});
+    Tensor source(dice, type, {3, inputs, dice.pick({5, 267, 301})},
+                  Storage::ChannelsLast);
+    Tensor weights(dice, type, {dice.pick({16, 19}), inputs, 3});
+    Tensor gradient =
+        makeGradient(params, source, weights, type, Storage::ChannelsLast);
+    check(params, source, weights, gradient, /*isMixed=*/dice.flip());
+  }
+  ampSetThreadCount(threads);
 }
 
 TEST_F(ConvolutionBackwardTest, EmptySumsAreZero) {

@@ -171,7 +171,7 @@ TEST_F(ConvolutionTest, WideWindowsOverFewChannels) {
     Tensor weights(dice, dice.between(0, 3) ? source.type : dice.type(),
                    weightSizes, dice.inputStorage());
     check(params, source, weights, nullptr, dice.type(), dice.outputStorage(),
-          /*isPacked=*/true);
+          /*isPacked=*/trial % 3 != 0);
   }
 }
 

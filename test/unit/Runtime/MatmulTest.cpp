@@ -119,6 +119,62 @@ TEST_F(MatmulTest, PackedWeightsOfSeveralBlocksPanelsAndChunks) {
   }
 }
 
+TEST_F(MatmulTest, UnpackedMatricesOfSeveralBlocksPanelsAndChunks) {
+  const bool hasPanels = usesPanels(AMP_F32);
+  const std::vector<Sizes> cases = {
+      {33, 799, 81}, {541, 35, 113}, {131, 129, 128}};
+  for (int trial = 0; trial < 12 && !HasFailure(); ++trial) {
+    const Sizes &sizes = cases[trial % 3];
+    auto chooseStorage = [&](int bit) {
+      return trial >= 8    ? dice.inputStorage()
+             : trial & bit ? Storage::Transposed
+                           : Storage::Sliced;
+    };
+    const AmpFloatType type = trial < 4 ? AMP_F32 : AMP_BF16;
+    Tensor source(dice, trial < 8 ? type : dice.type(), {sizes[0], sizes[1]},
+                  chooseStorage(1));
+    Tensor weights(dice, trial < 8 ? type : dice.type(), {sizes[1], sizes[2]},
+                   chooseStorage(2));
+    Tensor bias(dice, dice.type(), {sizes[2]});
+    nextCall();
+    check({choosePostOps(dice)}, source, weights, *weights.view(),
+          trial % 4 ? nullptr : &bias, dice.type(),
+          dice.flip() ? Storage::Transposed : dice.outputStorage());
+    if (hasPanels && weights.type == AMP_F32)
+      EXPECT_EQ(events.back().kernel, "amp:matmul:f32");
+  }
+}
+
+TEST_F(MatmulTest, UnpackedSourcesOfSeveralSlabs) {
+  const AmpMatmulParams params = {
+      {2, {{AMP_POST_OP_SUM, 0, 0}, {AMP_POST_OP_RELU, 0.5, 0}}}};
+  for (auto [type, storage] : {std::pair(AMP_F32, Storage::RowMajor),
+                               std::pair(AMP_BF16, Storage::Transposed)}) {
+    // A few terms, far apart, keep the plain loops short.
+    const int64_t rows = 900, depth = 6403, columns = 70, gap = 97;
+    Tensor source(dice, type, {rows, depth}, storage);
+    Tensor weights(dice, type, {depth, columns});
+    forEachIndex(weights.sizes, [&](const Sizes &at) {
+      if (at[0] % gap != 0)
+        weights.set(at, 0);
+    });
+    Tensor bias(dice, AMP_F32, {columns}), result(dice, type, {rows, columns});
+    const Tensor previous = result;
+    ampMatmul(here, &params, source.view(), weights.view(), bias.view(),
+              result.view());
+    ASSERT_TRUE(ranWell());
+    EXPECT_TRUE(matches(result, [&](const Sizes &at) {
+      Exact sum = {bias.get({at[1]})};
+      for (Sizes left = {at[0], 0}, right = {0, at[1]}; left[1] < depth;
+           right[0] = left[1] += gap) {
+        double term = source.get(left) * weights.get(right);
+        sum = {sum.value + term, sum.scale + std::abs(term)};
+      }
+      return applyPostOps(params.postOps, sum, previous.get(at));
+    }));
+  }
+}
+
 TEST_F(MatmulTest, OnePackedCopyServesEveryShapeAndSourceType) {
   if (!usesPanels(AMP_BF16))
     GTEST_SKIP() << "oneDNN multiplies by bf16 weights on this CPU";
