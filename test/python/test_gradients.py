@@ -158,9 +158,10 @@ def test_interpolation(options):
     check_each(functions, (2, 3, 6, 5))
 
 
-def test_grid_sample():
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+def test_grid_sample(padding):
     check_gradients(
-        lambda x, grid: F.grid_sample(x, grid, align_corners=False),
+        lambda x, grid: F.grid_sample(x, grid, padding_mode=padding, align_corners=False),
         leaf(2, 3, 4, 5),
         leaf(2, 3, 2, 2),
     )

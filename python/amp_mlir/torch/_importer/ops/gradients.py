@@ -8,29 +8,31 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey
 from torch._decomp import decomposition_table as pytorch_decompositions
+from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
 
 from ..registry import DECOMPOSITIONS, aten, decomposes
 from ..scalar import compute_type
 
 
 def _differentiate(op: Any, gradient: Tensor, count: int, *args: Any) -> tuple[Tensor, ...]:
-    """The gradients of the first `count` arguments of `op`, by autograd on its decomposition.
-
-    This comes after functionalization, so it suits only formulas that write nothing in place.
-    """
+    """The gradients of the first `count` arguments of `op`, by autograd on its decomposition."""
     forward: Callable[..., Any] = DECOMPOSITIONS.get(op) or pytorch_decompositions[op]
-    # A decomposition runs below autograd.
+
+    def differentiate(gradient: Tensor, *args: Any) -> tuple[Tensor, ...]:
+        leaves = [each.detach().requires_grad_() for each in args[:count]]
+        result = forward(*leaves, *args[count:])
+        result = result[0] if isinstance(result, tuple) else result
+        gradients = torch.autograd.grad(result, leaves, gradient, materialize_grads=True)
+        return tuple(each.contiguous() for each in gradients)
+
+    # A decomposition runs below autograd, and after functionalization.
     with (
         torch._C._SetExcludeDispatchKeyGuard(DispatchKey.AutogradFunctionality, False),
         torch._C._SetExcludeDispatchKeyGuard(DispatchKey.ADInplaceOrView, False),
         torch.enable_grad(),
     ):
-        leaves = [each.detach().requires_grad_() for each in args[:count]]
-        rest = [each.detach() if torch.is_tensor(each) else each for each in args[count:]]
-        result = forward(*leaves, *rest)
-        result = result[0] if isinstance(result, tuple) else result
-        gradients = torch.autograd.grad(result, leaves, gradient.detach(), materialize_grads=True)
-    return tuple(each.contiguous() for each in gradients)
+        operands = (each.detach() if torch.is_tensor(each) else each for each in (gradient, *args))
+        return tuple(dispatch_functionalize(differentiate, FunctionalTensorMode())(*operands))
 
 
 def _of_first(op: Any, count: int) -> Callable[..., Tensor]:
@@ -169,23 +171,21 @@ def attention_backward(
     scale: float | None = None,
 ) -> tuple[Tensor, ...]:
     """Computes the weights again, so the forward pass stays one op and saves only its operands."""
-    dtype, (batch, heads, length, width) = query.dtype, query.shape
+    operands, (batch, heads, length, width) = (query, key, value), query.shape
     scale = width**-0.5 if scale is None else scale
-    gradient, query, key, value = (x.to(compute_type(dtype)) for x in (gradient, query, key, value))
     # The heads that share a key are stacked, so the products sum over them.
-    groups, count = key.shape[1:3]
-    gradient, query = (x.reshape(batch, groups, -1, x.shape[-1]) for x in (gradient, query))
+    groups, count = batch * key.shape[1], key.shape[2]
+    gradient, query, key, value = (
+        x.to(compute_type(x.dtype)).reshape(groups, -1, x.shape[-1]) for x in (gradient, *operands)
+    )
 
-    scores = ((query @ key.mT) * scale).view(batch, heads, length, count)
+    scores = (query.bmm(key.mT) * scale).view(batch, heads, length, count)
     if is_causal:
         is_later = torch.arange(count) > torch.arange(length)[:, None]
         scores = scores.masked_fill(is_later, -torch.inf)
-    weights = (
-        scores.softmax(-1) if attn_mask is None else aten._safe_softmax(scores + attn_mask, -1)
-    )
-    weights = weights.view(batch, groups, -1, count)
+    weights = scores.softmax(-1) if attn_mask is None else softmax_or_zeros(scores + attn_mask, -1)
+    weights = weights.view(groups, -1, count)
 
-    by_weights = gradient @ value.mT
-    by_scores = softmax_backward(by_weights, weights, -1, weights.dtype) * scale
-    by_query = (by_scores @ key).view(batch, heads, length, width)
-    return by_query.to(dtype), (by_scores.mT @ query).to(dtype), (weights.mT @ gradient).to(dtype)
+    by_scores = softmax_backward(gradient.bmm(value.mT), weights, -1, weights.dtype) * scale
+    results = by_scores.bmm(key), by_scores.mT.bmm(query), weights.mT.bmm(gradient)
+    return tuple(r.view(x.shape).to(x.dtype) for r, x in zip(results, operands, strict=True))
