@@ -388,6 +388,10 @@ LogicalResult CommitState::commit(func::FuncOp function) {
   }
   if (failed(function.eraseResults(isState)))
     return failure();
+  // A sole result would keep its mark in LLVM, where it is no longer a tensor.
+  for (unsigned result : llvm::seq(function.getNumResults()))
+    function.removeResultAttr(result,
+                              StringAttr::get(&getContext(), kStatusAttrName));
 
   // Drops the results of branches, and the buffers, that are now unused.
   RewritePatternSet patterns(&getContext());
