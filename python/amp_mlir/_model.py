@@ -12,8 +12,8 @@ from ._groups import Signature
 _logger = logging.getLogger("amp_mlir")
 _MAX_SHOWN_PARAMETERS = 16
 
-# Marks the notice about the CPU, which is the same for every model of a process.
-_ABOUT_CPU = "; computing in f32"
+# Marks the notices about the CPU, which are the same for every model of a process.
+_ABOUT_CPU = " on this CPU"
 _logged_about_cpu: set[str] = set()
 
 

@@ -114,7 +114,7 @@ def test_saved_images_are_narrow_and_channels_last(segments):
 def test_masks_and_elementwise_results_are_not_saved():
     model = nn.Sequential(nn.Linear(8, 16), nn.GELU(), nn.Dropout(), nn.Linear(16, 3))
     saved = saved_by(amp(model), torch.randn(4, 8))
-    assert [x.shape for x in saved] == [(2,), (4, 16)]
+    assert [x.shape for x in saved] == [(1, 2), (4, 16)]
 
 
 def test_saved_tensors_are_freed_by_the_backward_pass():
@@ -198,6 +198,42 @@ def test_dropout_follows_the_seed_and_its_gradient_has_its_mask():
         assert_same(torch.autograd.grad(result.sum(), x)[0], result)
 
 
+def test_masks_do_not_depend_on_where_a_graph_is_split():
+    def function(x, split):
+        first = F.dropout(x)
+        if split:
+            torch._dynamo.graph_break()
+        return first, F.dropout(x)
+
+    x, results = torch.ones(64, requires_grad=True), []
+    for split in (False, True):
+        torch.manual_seed(1)
+        results.append(amp(function)(x, split))
+    assert_same(*results)
+    assert not torch.equal(*results[0])
+
+
+def test_a_custom_function_and_a_hook_shape_the_gradient():
+    class Sign(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            context.save_for_backward(x.abs() < 1)
+            return x.sign()
+
+        @staticmethod
+        def backward(context, gradient):
+            return gradient * context.saved_tensors[0]
+
+    model, x = mlp(), torch.randn(4, 8)
+
+    def function(x):
+        hidden = model[0](x)
+        hidden.register_hook(lambda gradient: gradient * 3)
+        return model[2:](Sign.apply(hidden))
+
+    assert_same(*(gradients(f(x).square().sum(), model) for f in (amp(function), function)))
+
+
 @pytest.mark.parametrize("inside", [False, True])
 @pytest.mark.parametrize("reentrant", [False, True])
 def test_checkpointing_draws_the_same_masks(inside, reentrant):
@@ -219,7 +255,7 @@ def test_checkpointing_draws_the_same_masks(inside, reentrant):
         compiled(x)  # This graph draws as eager mode does, and must not be reused.
     assert_same(run(amp(checkpointed) if inside else checkpointed), run(compiled))
     if inside:
-        assert [each.shape for each in saved_by(amp(checkpointed), x)] == [(2,)]
+        assert [each.shape for each in saved_by(amp(checkpointed), x)] == [(2, 2)]
 
 
 def test_the_scaler_skips_overflows_and_recovers():

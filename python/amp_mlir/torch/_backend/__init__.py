@@ -1,7 +1,8 @@
 """The backend of `torch.compile`.
 
 `tracing` makes Dynamo's graph functional, `saving` parts its forward and backward passes,
-`partition` splits each around what cannot be translated, and `compiler` hands each segment to the importer and the compiler.
+`partition` splits each around what cannot be translated, and `compiler` hands each segment to the
+importer and the compiler.
 """
 
 from collections.abc import Callable, Mapping, Sequence

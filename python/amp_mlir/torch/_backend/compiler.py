@@ -21,7 +21,7 @@ from .._importer import ExportError, ImportedGraph, describe, import_graph, why_
 from .._importer.ir import join, quote
 from .options import Options
 from .partition import Function, Partition, Segment
-from .randomness import draw_key
+from .randomness import draw_keys
 from .report import Report
 from .saving import SAVED, remove_metadata_checks
 from .sizes import holds_tensors, is_arithmetic
@@ -80,7 +80,7 @@ class GraphCompiler:
     def _announce(self, refused: dict[Node, str]) -> None:
         uses: dict[object, list[Node]] = {}
         for node in refused:
-            if not is_arithmetic(node) and not _is_selection(node) and node.target is not draw_key:
+            if not is_arithmetic(node) and not _is_selection(node) and node.target is not draw_keys:
                 uses.setdefault(node.target, []).append(node)
         for first, *others in uses.values():
             more = f" and {len(others)} more like it" if others else ""
@@ -145,7 +145,7 @@ def _as_one_segment(module: GraphModule, frozen: set[Node]) -> Partition:
     nodes = [node for node in module.graph.nodes if node.op == "call_function"]
     if _find_refused(x for x in nodes if not holds_tensors(x) or not _is_on_cpu(x)):
         raise _Untranslated
-    return Partition(module, frozen, [node for node in nodes if node.target is draw_key])
+    return Partition(module, frozen, [node for node in nodes if node.target is draw_keys])
 
 
 def _import(segment: Segment, name: str) -> ImportedGraph:

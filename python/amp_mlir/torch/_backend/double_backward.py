@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.fx import GraphModule
 
-from .randomness import draw_key
+from .randomness import draw_keys, has_effects
 from .sizes import holds_tensors
 
 Gradients = Sequence[Tensor | None]
@@ -22,7 +22,7 @@ Gradients = Sequence[Tensor | None]
 def can_run_again(forward: GraphModule) -> bool:
     """Whether a functional graph draws no random numbers and has no effects."""
     return not any(
-        node.target is draw_key or (holds_tensors(node) and node.is_impure())
+        node.target is draw_keys or (holds_tensors(node) and has_effects(node))
         for node in forward.graph.nodes
         if node.op == "call_function"
     )
@@ -35,14 +35,13 @@ def allow_double_backward(
 
     def call(*arguments: Any) -> Any:
         held = [(weakref.ref(x), _version(x)) if isinstance(x, Tensor) else x for x in arguments]
-        start = torch.autograd._get_sequence_nr()
+        start = torch._C._autograd._get_sequence_nr()
         results = compiled(*arguments)
         if node := _find_node(results, start):
             numbers = [x.output_nr if getattr(x, "grad_fn", None) is node else -1 for x in results]
-            node.register_hook(functools.partial(replace_gradients, held, numbers))
+            node.register_hook(functools.partial(hook, held, numbers))
         return results
 
-    @torch.compiler.disable
     def replace_gradients(
         held: list[Any], numbers: list[int], gradients: Gradients, tangents: Gradients
     ) -> Gradients | None:
@@ -70,6 +69,7 @@ def allow_double_backward(
         )
         return tuple(map(dict(zip(wanted, found, strict=True)).get, range(len(gradients))))
 
+    hook = torch.compiler.disable(replace_gradients)
     return call
 
 

@@ -1,30 +1,49 @@
-"""Compiles random ops, as functions of a key that each call draws from PyTorch's generator."""
+"""Compiles random ops, as functions of keys that each call draws from PyTorch's generator."""
 
 from typing import Any
 
 import torch
 from torch._dynamo.guards import install_guard
 from torch._dynamo.source import GlobalStateSource
+from torch._functorch.partitioners import is_rng_op
 from torch._guards import TracingContext
-from torch.fx import GraphModule
+from torch.fx import GraphModule, Node
 from torch.utils._pytree import tree_leaves
 
 from .._importer import seed_random_ops
 
 
-def draw_key() -> torch.Tensor:
-    return torch.empty(2, dtype=torch.int64, device="cpu").random_()
+def draw_keys(count: int) -> torch.Tensor:
+    return torch.empty(count, 2, dtype=torch.int64, device="cpu").random_()
 
 
 def seed(module: GraphModule) -> None:
+    """Gives each stream a key of its own, so that where a graph is split changes no number."""
     graph = module.graph
     values = tree_leaves([node.meta.get("val") for node in graph.nodes])
     if not all(value.is_cpu for value in values if isinstance(value, torch.Tensor)):
         return
     with graph.inserting_before(next(node for node in graph.nodes if node.op != "placeholder")):
-        key = graph.call_function(draw_key)
-    if not seed_random_ops(module, key):
-        graph.erase_node(key)
+        keys = graph.call_function(draw_keys, (1,))
+    if not seed_random_ops(module, keys):
+        graph.erase_node(keys)
+        return
+    example = keys.meta["val"]
+    streams = [node for node in graph.nodes if node in keys.users]
+    keys.args = (len(streams),)
+    with example.fake_mode:
+        keys.meta["val"] = example.new_empty(len(streams), 2)
+        for index, stream in enumerate(streams):
+            with graph.inserting_before(stream):
+                key = graph.call_function(torch.ops.aten.select.int, (keys, 0, index))
+            key.meta = {**stream.meta, "val": keys.meta["val"][index]}
+            stream.args = (key, 0, *stream.args[2:])
+    module.recompile()
+
+
+def has_effects(node: Node) -> bool:
+    """As `Node.is_impure`, but attention without dropout draws nothing."""
+    return is_rng_op(node) or node.is_impure(impure_random=False)
 
 
 def may_be_checkpointed() -> bool:
@@ -42,10 +61,7 @@ def may_be_checkpointed() -> bool:
 
 def guard_way_of_drawing(module: GraphModule) -> None:
     """Keeps Dynamo from reusing random ops without gradients once `may_be_checkpointed` flips."""
-    tags = (getattr(node.target, "tags", ()) for node in module.graph.nodes)
-    if not TracingContext.try_get() or not any(
-        torch.Tag.nondeterministic_seeded in x for x in tags
-    ):
+    if not TracingContext.try_get() or not any(map(is_rng_op, module.graph.nodes)):
         return
     expected = may_be_checkpointed()
 

@@ -11,12 +11,13 @@ from collections.abc import Collection, Iterable
 import torch
 from torch._functorch import partitioners
 from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
+from torch._functorch._aot_autograd.utils import _is_primal
 from torch._ops import OpOverload
 from torch.fx import Graph, GraphModule, Node
 from torch.utils.checkpoint import CheckpointPolicy
 
 from .partition import is_view
-from .randomness import draw_key
+from .randomness import draw_keys, has_effects
 from .sizes import SYMBOLIC, is_arithmetic, is_query
 
 aten = torch.ops.aten
@@ -88,13 +89,13 @@ def _choose_saved(joint: GraphModule, output_count: int) -> list[Node]:
     forward = _find_forward(nodes, outputs)
     roots = [*gradients, *filter(partitioners._must_be_in_backward, nodes)]
     for node in forward:
-        if node.op == "call_function" and node.is_impure():
+        if node.op == "call_function" and has_effects(node):
             node.meta["partitioner_tag"] = "must_be_in_forward"
 
     repeated: set[Node] = set()
     without_data: set[Node] = set()
     for node in forward:
-        is_key = node.target is draw_key
+        is_key = node.target is draw_keys
         if is_key or (_may_repeat(node, without_data) and not _data_of(node, without_data)):
             without_data.add(node)
         if _may_repeat(node, repeated) and (
@@ -121,7 +122,7 @@ def _find_forward(nodes: list[Node], outputs: Iterable[object]) -> dict[Node, No
     tagged = [
         node
         for node in nodes
-        if partitioners._is_primal(node)
+        if _is_primal(node)
         or (node.op == "call_function" and partitioners._has_tag_is_forward(node))
     ]
     found = _find_reached([*outputs, *tagged], ())
@@ -158,7 +159,7 @@ def _may_repeat(node: Node, repeated: Collection[Node]) -> bool:
         return node.args[0] in repeated or is_view(node)
     if node.op != "call_function":
         return node.op == "get_attr"
-    if node.is_impure() or is_query(node) or node.meta.get("unbacked_bindings"):
+    if has_effects(node) or is_query(node) or node.meta.get("unbacked_bindings"):
         return False
     if not isinstance(node.target, OpOverload):
         return is_arithmetic(node)

@@ -1,7 +1,6 @@
 """Makes the arithmetic on sizes independent of the tensors that a graph computes."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -79,7 +78,7 @@ def _define(node: Node, definitions: dict[Any, Node]) -> None:
         definitions[node.meta["val"].node.expr] = node
 
 
-def _rounding(function: Callable[[float], int]) -> Any:
+def _rounding(function: Any) -> Any:
     return staticmethod(lambda x, dtype: x.tracer.create_proxy("call_function", function, (x,), {}))
 
 
