@@ -159,6 +159,7 @@ NB_MODULE(_native, module) {
       .def(nb::init<Model &, nb::handle, nb::object>(), nb::keep_alive<1, 2>())
       .def("run", &TensorFunction::run, nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg().none())
+      .def("locate", &TensorFunction::locate)
       .def("prepared_count", &TensorFunction::getPreparedCount)
       .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);

@@ -158,9 +158,9 @@ TensorFunction::TensorFunction(Model &model, nb::handle tensorClass,
   }
 }
 
-/// Whether `value` is a tensor of `type` on the CPU, with any strides.
-bool TensorFunction::view(nb::handle value, const AmpTensorType &type,
-                          dlpack::Tensor &tensor) const {
+/// Whether `value` is a tensor on the CPU, with any strides.
+bool TensorFunction::viewAnyType(nb::handle value,
+                                 dlpack::Tensor &tensor) const {
   if (!PyObject_TypeCheck(value.ptr(),
                           reinterpret_cast<PyTypeObject *>(tensorClass.ptr())))
     return false;
@@ -168,13 +168,33 @@ bool TensorFunction::view(nb::handle value, const AmpTensorType &type,
     PyErr_Clear();
     return false;
   }
-  return tensor.device.device_type == nb::device::cpu::value &&
+  return tensor.device.device_type == nb::device::cpu::value;
+}
+
+bool TensorFunction::view(nb::handle value, const AmpTensorType &type,
+                          dlpack::Tensor &tensor) const {
+  return viewAnyType(value, tensor) &&
          tensor.dtype == kDataTypes[type.elementType] &&
          std::equal(type.sizes, type.sizes + type.rank, tensor.shape,
                     tensor.shape + tensor.ndim,
                     [](int64_t declared, int64_t size) {
                       return declared < 0 || declared == size;
                     });
+}
+
+nb::object TensorFunction::locate(const nb::list &values) const {
+  std::vector<int64_t> words;
+  for (nb::handle value : values) {
+    dlpack::Tensor tensor;
+    if (!viewAnyType(value, tensor))
+      return nb::none();
+    words.insert(words.end(),
+                 {reinterpret_cast<int64_t>(getData(tensor)), tensor.dtype.code,
+                  tensor.dtype.bits, tensor.ndim});
+    words.insert(words.end(), tensor.shape, tensor.shape + tensor.ndim);
+    words.insert(words.end(), tensor.strides, tensor.strides + tensor.ndim);
+  }
+  return nb::bytes(words.data(), words.size() * sizeof(int64_t));
 }
 
 void TensorFunction::bind(Call &call, size_t index,

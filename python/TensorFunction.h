@@ -22,6 +22,10 @@ public:
   nb::tuple run(const nb::tuple &values, int32_t threads, bool profile,
                 bool redo, nb::handle allReduce);
 
+  /// Bytes that tell the address, type, sizes and strides of each tensor. None
+  /// if a value is no tensor.
+  nb::object locate(const nb::list &values) const;
+
   size_t getPreparedCount() const { return states.size(); }
   int64_t getPreparations() const { return preparations; }
 
@@ -38,6 +42,7 @@ private:
   };
   struct Call;
 
+  bool viewAnyType(nb::handle value, dlpack::Tensor &tensor) const;
   bool view(nb::handle value, const AmpTensorType &type,
             dlpack::Tensor &tensor) const;
   void bind(Call &call, size_t index, const dlpack::Tensor &tensor) const;

@@ -18,8 +18,6 @@ _Outcome = TypeVar("_Outcome")
 # elements of each master with its narrow copy.
 _SAMPLES = 8
 
-_get_shape = operator.attrgetter("shape")
-_get_dtype = operator.attrgetter("dtype")
 _get_version = operator.attrgetter("_version")
 
 
@@ -30,8 +28,6 @@ class _Buffer:
         self.members = layout.members
         self.data = torch.zeros(layout.size, dtype=torch.float32, device="cpu")
         torch._foreach_copy_(self.get_views(), [each.detach() for each in members])
-        start, width = self.data.data_ptr(), self.data.element_size()
-        self.addresses = [start + width * member.offset for member in layout.members]
         self.narrow: torch.Tensor | None = None
         # Those of the members when `narrow` was last right.
         self.versions: list[int] | None = None
@@ -41,7 +37,6 @@ class _Buffer:
 
     def lend(self) -> list[torch.Tensor]:
         """The members. Unlike views, each has a storage of its own, and so is saved alone."""
-        _placed[self.addresses[0]] = self
         memory = self.data.numpy().view(_Memory)
         memory.owner = self
         with torch.inference_mode(False):
@@ -62,8 +57,10 @@ class _Memory(np.ndarray[Any, Any]):
     owner: _Buffer
 
 
-# By the address of the first member.
-_placed: weakref.WeakValueDictionary[int, _Buffer] = weakref.WeakValueDictionary()
+# By a buffer's layout, and where its members lie.
+_placed: weakref.WeakValueDictionary[tuple[str, bytes | None], _Buffer] = (
+    weakref.WeakValueDictionary()
+)
 
 
 def _read_versions(tensors: Sequence[torch.Tensor]) -> list[int] | None:
@@ -79,29 +76,10 @@ class _Binding:
     def __init__(self, layout: FlatArgument) -> None:
         self.layout = layout
         self.positions = [member.argument for member in layout.members]
-        self._shapes = [member.shape for member in layout.members]
+        self.key = repr((layout.size, [(each.offset, each.shape) for each in layout.members]))
         self._samples = torch.from_numpy(
             np.concatenate([_spread(member.span) for member in layout.members] or [np.arange(0)])
         )
-
-    def find(self, members: Sequence[Any]) -> _Buffer | None:
-        """The buffer that `members` lie in, if they do."""
-        try:
-            addresses = list(map(torch.Tensor.data_ptr, members))
-        except (TypeError, RuntimeError):
-            return None
-        buffer = _placed.get(addresses[0])
-        if (
-            buffer is not None
-            and buffer.addresses == addresses
-            and buffer.members == self.layout.members
-            and len(buffer.data) == self.layout.size
-            and list(map(_get_shape, members)) == self._shapes
-            and set(map(_get_dtype, members)) == {torch.float32}
-            and all(map(torch.Tensor.is_contiguous, members))
-        ):
-            return buffer
-        return None
 
     def get_narrow(
         self, buffer: _Buffer, members: Sequence[torch.Tensor], dtype: torch.dtype
@@ -145,16 +123,30 @@ class FlatState:
     """Turns a call's tensors into those that grouped code takes.
 
     `check(position, value)` returns a dense tensor with the value's elements, or raises an error.
+    `locate(values)` is equal for tensors that are the same views of the same memory.
     With `adopts`, a call first moves the members into flat buffers, if they can all move.
     """
 
     def __init__(
-        self, signature: Signature, check: Callable[[int, Any], torch.Tensor], adopts: bool
+        self,
+        signature: Signature,
+        check: Callable[[int, Any], torch.Tensor],
+        locate: Callable[[list[Any]], bytes | None],
+        adopts: bool,
     ) -> None:
+        self._locate = locate
         self._adopts = adopts
         self._plain = signature.plain
         self._bindings = [_Binding(layout) for layout in signature.flat]
         self._check = check
+
+    def _find(self, binding: _Binding, members: list[Any]) -> _Buffer | None:
+        return _placed.get((binding.key, self._locate(members)))
+
+    def _lend(self, binding: _Binding, buffer: _Buffer) -> list[torch.Tensor]:
+        tensors = buffer.lend()
+        _placed[binding.key, self._locate(tensors)] = buffer
+        return tensors
 
     def _gather(self, binding: _Binding, members: Sequence[Any]) -> _Buffer:
         checked = list(map(self._check, binding.positions, members))
@@ -174,8 +166,8 @@ class FlatState:
         placed: dict[int, torch.Tensor] = {}
         for binding in self._bindings:
             members = [arguments[position] for position in binding.positions]
-            if members and not binding.find(members):
-                tensors = self._gather(binding, members).lend()
+            if members and not self._find(binding, members):
+                tensors = self._lend(binding, self._gather(binding, members))
                 placed.update(zip(binding.positions, tensors, strict=True))
         return placed
 
@@ -194,11 +186,11 @@ class FlatState:
                     flat.append(self._bindings[master].get_narrow(*found[master], dtype))
                 continue
             members = [arguments[position] for position in binding.positions]
-            buffer = binding.find(members)
+            buffer = self._find(binding, members)
             if buffer is None:
                 buffer = self._gather(binding, members)
                 if self._adopts and all(map(can_move, members)):
-                    for member, placed in zip(members, buffer.lend(), strict=True):
+                    for member, placed in zip(members, self._lend(binding, buffer), strict=True):
                         member.data = placed
                     _trim_heap()
                 else:

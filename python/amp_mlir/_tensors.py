@@ -34,13 +34,13 @@ class TensorFunction:
         self._all_reduce = all_reduce and functools.partial(_lend, all_reduce)
         convert = functools.partial(_to_dense_tensor, model._parameters)
         signature = model._signature
-        self._flat = FlatState(signature, convert, adopts_state)
         self._is_grouped = bool(signature.flat)
         # The flat buffers come first, and need no conversion.
         positions = [-1] * len(signature.flat) + signature.plain
         self._native = _native.TensorFunction(
             model._native, torch.Tensor, lambda index, value: convert(positions[index], value)
         )
+        self._flat = FlatState(signature, convert, self._native.locate, adopts_state)
 
     def __call__(self, arguments: Sequence[Any], redo: bool = True) -> list[torch.Tensor]:
         """Takes tensors, and Python numbers for scalars. The results have no gradients.

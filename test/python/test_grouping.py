@@ -196,18 +196,23 @@ def test_a_skipped_step_leaves_the_flat_buffers_alone():
 
 def test_two_batch_sizes_share_the_buffers_until_the_tensors_die():
     large, small = TensorFunction(compile_step()), TensorFunction(compile_step(batch=12))
+    others = set(_flat_state._placed.values())
+
+    def get_copies():
+        buffers = set(_flat_state._placed.values()) - others
+        return [each.narrow.data_ptr() for each in buffers if each.narrow is not None]
+
     arguments = place(large, make_arguments())
     assert small.place_state(arguments) == {}
     large(arguments)
-    key = arguments[W1].data_ptr()
-    address = _flat_state._placed[key].narrow.data_ptr()
+    (address,) = get_copies()
     for function, batch in [(small, 12), (large, 16)] * 2:
         arguments[X] = make_arguments(batch)[X]
         assert_same_step(function, arguments)
-        assert _flat_state._placed[key].narrow.data_ptr() == address
+        assert get_copies() == [address]
     del arguments
     gc.collect()
-    assert key not in _flat_state._placed
+    assert get_copies() == []
 
 
 def test_placed_tensors_are_aligned_and_saved_alone():
