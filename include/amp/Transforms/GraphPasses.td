@@ -75,6 +75,7 @@ def AbsorbMovesPass : Pass<"amp-absorb-moves", "::mlir::func::FuncOp"> {
     | A concatenation of convolutions, each of the next channels of one image by the next filters of one tensor | one grouped convolution |
     | A 1x1 convolution of a batch of one-pixel images, which is a fully connected layer | a convolution of one row of pixels |
     | A matmul's weights with a batch of size 1 | a plain matrix |
+    | A transpose of the last two dimensions of a matmul's operand | the op's own permutation |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",

@@ -21,6 +21,8 @@ namespace mlir::amp::runtime {
 constexpr int64_t maxBlockRows = 264;
 /// Weights that are not packed yet are packed for each block, so it is taller.
 constexpr int64_t maxPackingBlockRows = 2 * maxBlockRows;
+/// They are not prefetched, so one chunk may take the room of two.
+constexpr int64_t maxPackingSteps = 2 * maxChunkSteps;
 
 namespace {
 
@@ -36,7 +38,7 @@ struct PanelScratch {
   /// How many tiles of the thread's share have been claimed, by any thread.
   alignas(64) std::atomic<int64_t> claimed{0};
   alignas(64) float sums[maxPackingBlockRows * panelColumns];
-  float chunk[maxChunkSteps * panelColumns];
+  float chunk[maxPackingSteps * panelColumns];
 };
 
 } // namespace

@@ -82,31 +82,15 @@ inline void widenPanelRows(const char *from, AmpFloatType type, int64_t terms,
   }
 }
 
-/// Prefetches the `part`th of `parts` of a chunk that is not packed yet.
-inline void prefetchUnpacked(const PanelProduct &product, int64_t panel,
-                             int64_t term, int64_t maxTerms, int64_t part,
-                             int64_t parts) {
-  const int64_t column = panel * panelColumns;
-  Matrix chunk = product.unpacked.from(term, column);
-  int64_t rows = std::min(maxTerms, product.weights.depth - term);
-  int64_t columns = std::min(panelColumns, product.weights.columns - column);
-  if (!chunk.hasDenseRows()) {
-    chunk = chunk.transposed();
-    std::swap(rows, columns);
-  }
-  for (int64_t row = rows * part / parts, end = rows * (part + 1) / parts;
-       row < end; ++row)
-    prefetchRow(chunk, row, columns + 1);
-}
-
 /// The depth is cut into chunks, which all rows meet in turn. Meanwhile they
-/// prefetch the next chunk, evenly, so that memory is never waited for.
+/// prefetch the next packed chunk, evenly, so that memory is never waited for.
 inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
                           PanelScratch &scratch) {
   const Panels &weights = product.weights;
   const int64_t width = weights.getWidth(piece.panel);
   const int64_t column = piece.panel * panelColumns;
   const int64_t columns = std::min(panelColumns, weights.columns - column);
+  const bool packsFirst = product.unpacked.data != nullptr;
   // Many rows repay widening the weights once, rather than in each tile.
   const bool widensFirst =
       product.source.type != weights.type && piece.rows > 4 * tileRows;
@@ -125,7 +109,9 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
   // Few rows are soon done with a chunk, so theirs stay in the first cache. One
   // or two only wait for memory, and gain from prefetching further ahead.
   const int64_t maxSteps = piece.rows <= 2 ? 96 : 32 * tiles;
-  const int64_t maxTerms = std::min(maxChunkSteps, maxSteps) * stepTerms;
+  const int64_t maxTerms =
+      std::min(packsFirst ? maxPackingSteps : maxChunkSteps, maxSteps) *
+      stepTerms;
   const int64_t chunkTerms =
       roundUp(divideUp(weights.depth, divideUp(weights.depth, maxTerms)), 2);
   const bool isOneChunk = chunkTerms >= weights.depth;
@@ -140,7 +126,6 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
   PanelTile tile;
   tile.sourceRowBytes = product.source.rowBytes;
   tile.stepBytes = width * (kind == TileKind::WidenF16 ? 2 : 4);
-  const bool packsFirst = product.unpacked.data != nullptr;
   const int64_t stepBytes = width * weights.getElementBytes() * stepTerms;
   tile.aheadStep = packsFirst ? 0 : divideUp(stepBytes, tiles * strips);
   auto *const chunk = reinterpret_cast<char *>(scratch.chunk);
@@ -158,9 +143,9 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
       tile.weights = weights.at(piece.panel, term);
     const bool isLast = term + chunkTerms >= weights.depth;
     const int64_t steps = tile.terms / stepTerms;
-    const int64_t nextPanel = isLast ? piece.next : piece.panel;
-    const int64_t nextTerm = isLast ? 0 : term + chunkTerms;
-    tile.ahead = packsFirst ? chunk : weights.at(nextPanel, nextTerm);
+    tile.ahead = packsFirst ? nullptr
+                 : isLast   ? weights.at(piece.next)
+                            : weights.at(piece.panel, term + chunkTerms);
 
     for (int64_t index = 0, row = 0; index < tiles; ++index) {
       const int64_t height = lowHeight + (index < tallTiles ? 1 : 0);
@@ -169,9 +154,6 @@ inline void multiplyPiece(const PanelProduct &product, const PanelPiece &piece,
       tile.sums = scratch.sums + (isOneChunk ? 0 : row * panelColumns);
       for (int64_t i = 0; isLast && i < height; ++i)
         prefetchRow(result, i, columns);
-      if (packsFirst)
-        prefetchUnpacked(product, nextPanel, nextTerm, chunkTerms, index,
-                         tiles);
       multiplyAcrossPanel(kind, tile, height, width, steps);
       const int64_t biasRow = (piece.firstRow + row) * product.biasStride;
       const float *tileBias =
@@ -193,7 +175,7 @@ inline void multiplyRows(const Matrix &source, int64_t rows,
   const int64_t width = chunk.getWidth(0), tiles = divideUp(rows, tileRows);
   PanelTile tile = {};
   tile.sourceRowBytes = source.rowBytes;
-  tile.weights = tile.ahead = chunk.data;
+  tile.weights = chunk.data;
   tile.stepBytes = width * 4;
   tile.terms = chunk.depth;
   tile.accumulates = accumulates;

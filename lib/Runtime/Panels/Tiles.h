@@ -15,7 +15,8 @@ struct PanelTile {
   /// Its rows are `panelColumns` apart.
   float *sums;
   bool accumulates;
-  /// Each step prefetches from `ahead` on, and moves it by `aheadStep`.
+  /// Each step prefetches from `ahead` on, unless it is null, and moves it by
+  /// `aheadStep`.
   const char *ahead;
   int64_t aheadStep;
 };
@@ -116,7 +117,9 @@ void multiplyPanelTile(const PanelTile &tile) {
       weights += stepBytes;
     }
   };
-  if (stepLines > 1 && aheadStep > 64)
+  if (!ahead)
+    addAll(0);
+  else if (stepLines > 1 && aheadStep > 64)
     addAll(stepLines);
   else
     addAll(1);
