@@ -137,10 +137,10 @@ def _float_literal(number: str, dtype: torch.dtype) -> str:
     rounded = torch.tensor(float.fromhex(number), dtype=torch.float64, device="cpu").to(dtype)
     if math.isfinite(rounded.item()):
         return f"{rounded.item():.{16 if dtype == torch.float64 else 8}e}"
-    return f"0x{bytes(_raw_bytes(rounded))[::-1].hex().upper()}"
+    return f"0x{bytes(raw_bytes(rounded))[::-1].hex().upper()}"
 
 
-def _raw_bytes(tensor: torch.Tensor) -> memoryview:
+def raw_bytes(tensor: torch.Tensor) -> memoryview:
     dense = tensor.detach().cpu().resolve_neg().contiguous()
     # A dimension of size 1 counts as contiguous with any stride, which `view` refuses.
     return dense.as_strided([dense.numel()], [1]).view(torch.uint8).numpy().data
@@ -258,7 +258,7 @@ class Builder:
             return
         yield b"\n{-#\n  dialect_resources: {\n    builtin: {"
         for index, (key, tensor) in enumerate(self._blobs.items()):
-            data = _raw_bytes(tensor).hex()
+            data = raw_bytes(tensor).hex()
             yield f'{"," if index else ""}\n      {key}: "0x{_BLOB_HEADER}{data}"'.encode()
         yield b"\n    }\n  }\n#-}\n"
 

@@ -1,0 +1,227 @@
+"""Traces the forward and the backward pass as one functional graph."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch._dispatch.python import enable_python_dispatcher
+from torch._functorch._aot_autograd.functional_utils import from_fun, has_data_mutation, to_fun
+from torch._subclasses import FakeTensorMode
+from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException
+from torch._subclasses.functional_tensor import FunctionalTensorMode
+from torch.fx import GraphModule, Node
+from torch.fx.experimental import symbolic_shapes
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
+
+from .._importer import ExportError, describe, seed_random_ops, training_decomposition_table
+from .batch import Batch
+from .locations import Locations
+from .pieces import KEY, LOSS, Piece, Slot, Tensors
+from .view import ModelView
+
+aten = torch.ops.aten
+
+_DEPENDS_ON_DATA = (
+    DataDependentOutputException,
+    DynamicOutputShapeException,
+    symbolic_shapes.GuardOnDataDependentSymNode,
+)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """What is differentiated. `weight` is one batch's share of the mean."""
+
+    model: torch.nn.Module
+    loss_fn: Callable[..., Any]
+    weight: float
+
+    def __call__(self, x: Any, *targets: Any) -> torch.Tensor:
+        if isinstance(x, dict):
+            output = self.model(**x)
+        else:
+            output = self.model(*x) if isinstance(x, tuple) else self.model(x)
+        loss = self.loss_fn(output, *targets)
+        if not isinstance(loss, torch.Tensor):
+            raise TypeError(f"loss_fn must return a tensor, not {type(loss).__name__}")
+        if loss.numel() != 1:
+            raise ValueError(f"loss_fn must return one number, not the shape {list(loss.shape)}")
+        return (loss.reshape(()) if loss.ndim else loss).float()
+
+
+@dataclass(frozen=True)
+class Backward:
+    """Gives the loss, the gradients of the parameters in `used`, and the `written` buffers."""
+
+    piece: Piece
+    used: list[str]
+    written: list[str]
+    # Tensors that the model or the loss reads from elsewhere, such as a closure.
+    captured: Tensors
+    # Whether the graph is right for a batch of these shapes.
+    accepts: Callable[[Sequence[torch.Size]], bool]
+
+
+def trace_backward(
+    objective: Objective,
+    view: ModelView,
+    trained: Sequence[str],
+    batch: Batch,
+    varying: Collection[tuple[int, int]] = (),
+) -> Backward:
+    """`varying` has the sizes that are symbolic, as positions in the batch and dimensions."""
+    mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv())
+    examples = [_fake_input(mode, x, index, varying) for index, x in enumerate(batch.tensors)]
+    fakes: Tensors = {("batch", index): fake for index, fake in enumerate(examples)}
+    with mode:
+        for name, tensor in view.tensors.items():
+            fakes["model", name] = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
+        fakes[KEY] = torch.empty(2, dtype=torch.int64, device="cpu")
+    for name in trained:
+        fakes["model", name].requires_grad_()
+    locations = Locations(view.modules)
+    outputs: list[Slot] = []
+
+    def flat(*tensors: torch.Tensor) -> list[torch.Tensor]:
+        given = dict(zip(fakes, map(to_fun, tensors), strict=True))
+        arguments = batch.rebuild([given["batch", index] for index in range(len(examples))])
+        lent = {name: given["model", name] for name in view.tensors}
+        with view.replaced(lent), locations.following_forward():
+            loss = objective(*arguments)
+            locations.follow_backward(loss)
+            results = _differentiate(loss, objective.weight, {name: lent[name] for name in trained})
+            results |= _find_writes(view, lent)
+        outputs.extend(results)
+        return list(map(from_fun, results.values()))
+
+    try:
+        with _as_compiler(), mode, enable_python_dispatcher(), FunctionalTensorMode():
+            table = training_decomposition_table()
+            module = make_fx(flat, table, _disable_torch_fn_metadata_mode=True)(*fakes.values())
+    except _DEPENDS_ON_DATA as error:
+        raise ExportError(
+            "cannot compile the step: the model or the loss branches on the values in a tensor"
+        ) from error
+    locations.apply(module.graph)
+    key = module.graph.find_nodes(op="placeholder")[-1]
+    captured = _lift_captured(module, view)
+    for node in module.graph.find_nodes(
+        op="call_function", target=aten._assert_tensor_metadata.default
+    ):
+        module.graph.erase_node(node)
+    _refuse_redraws(module)
+    seed_random_ops(module, key)
+    module.graph.eliminate_dead_code()
+    return Backward(
+        Piece(module, [*fakes, *captured], outputs),
+        [str(name) for role, name in outputs if role == "gradient"],
+        [str(name) for role, name in outputs if role == "model"],
+        captured,
+        _make_guard(mode, examples) if varying else batch.shapes.__eq__,
+    )
+
+
+@contextmanager
+def _as_compiler() -> Iterator[None]:
+    """Libraries ask `is_compiling` before they take a short cut that depends on data."""
+    before, torch.compiler._is_compiling_flag = torch.compiler._is_compiling_flag, True
+    try:
+        yield
+    finally:
+        torch.compiler._is_compiling_flag = before
+
+
+def _differentiate(
+    loss: torch.Tensor, weight: float, leaves: Mapping[str, torch.Tensor]
+) -> Tensors:
+    if not loss.requires_grad or not leaves:
+        raise ValueError("the loss depends on no parameter that the optimizer is to train")
+    value = loss.detach()
+    seed = torch.ops.amp.loss_seed(torch.full_like(value, weight), value)
+    gradients = torch.autograd.grad(loss, list(leaves.values()), seed, allow_unused=True)
+    results = {LOSS: value}
+    for name, gradient in zip(leaves, gradients, strict=True):
+        if gradient is not None:
+            if gradient.layout != torch.strided:
+                raise ExportError(f"cannot compile the step: the gradient of '{name}' is sparse")
+            results["gradient", name] = gradient
+    return results
+
+
+def _find_writes(view: ModelView, lent: Mapping[str, torch.Tensor]) -> Tensors:
+    for tensor in lent.values():
+        torch._sync(tensor)
+    written = {name: tensor for name, tensor in lent.items() if has_data_mutation(tensor)}
+    written |= view.assigned(lent)
+    for name, new in written.items():
+        old = view.tensors[name]
+        if name in view.parameters:
+            raise ExportError(f"cannot compile the step: the model writes its parameter '{name}'")
+        if new is None or new.shape != old.shape or new.dtype != old.dtype:
+            raise ExportError(f"cannot compile the step: the buffer '{name}' changes shape or type")
+    return {("model", name): tensor.detach() for name, tensor in written.items()}
+
+
+def _draws(node: Node) -> bool:
+    is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+    # Attention has that tag for a dropout that it never has on the CPU.
+    return is_random and "attention" not in str(node.target)
+
+
+def _refuse_redraws(module: GraphModule) -> None:
+    """A dropout that the backward pass recomputes would draw another mask."""
+    (seed,) = module.graph.find_nodes(op="call_function", target=torch.ops.amp.loss_seed.default)
+    for node in module.graph.nodes:
+        if node > seed and _draws(node):
+            raise ExportError(
+                f"cannot compile {describe(node)}: it draws random numbers in the backward pass; "
+                "turn activation checkpointing off"
+            )
+
+
+def _lift_captured(module: GraphModule, view: ModelView) -> Tensors:
+    """Makes inputs of the constants that are no literals, so that writes to them are seen."""
+    graph, captured = module.graph, dict[Slot, torch.Tensor]()
+    last = graph.find_nodes(op="placeholder")[-1]
+    for node in graph.find_nodes(op="get_attr"):
+        tensor = getattr(module, node.target)
+        is_literal = any(user.target is aten.lift_fresh_copy.default for user in node.users)
+        if not isinstance(tensor, torch.Tensor) or is_literal:
+            continue
+        if id(tensor) in view.names and tensor.requires_grad:
+            raise ExportError(
+                f"cannot compile the step: '{view.names[id(tensor)]}' is read through a reference "
+                "that was taken earlier; read it from its module on each call"
+            )
+        with graph.inserting_after(last):
+            last = graph.placeholder(f"captured{len(captured)}")
+        last.meta["val"] = node.meta.get("val", tensor)
+        node.replace_all_uses_with(last)
+        graph.erase_node(node)
+        captured["captured", len(captured)] = tensor
+    return captured
+
+
+def _fake_input(
+    mode: FakeTensorMode, tensor: torch.Tensor, index: int, varying: Collection[tuple[int, int]]
+) -> torch.Tensor:
+    sizes = [
+        DimDynamic.DYNAMIC if (index, axis) in varying else DimDynamic.STATIC
+        for axis in range(tensor.ndim)
+    ]
+    # A tensor of its own, so that the trace knows nothing of strides or aliases.
+    dense = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
+    return mode.from_tensor(dense, symbolic_context=StatelessSymbolicContext(sizes))
+
+
+def _make_guard(
+    mode: FakeTensorMode, examples: Sequence[Any]
+) -> Callable[[Sequence[torch.Size]], bool]:
+    symbols: Any = mode.shape_env
+    code = symbols.produce_guards_expression(examples, ignore_static=False) or "True"
+    return lambda shapes: bool(
+        symbols.evaluate_guards_expression(code, [torch.empty(s, device="meta") for s in shapes])
+    )

@@ -1,0 +1,75 @@
+"""Compiles a chain of pieces, and calls it with the values in its slots."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from ... import _model
+from ..._tensors import TensorFunction
+from .._backend.options import Options
+from .._importer import import_graph
+from .pieces import Piece, Slot, Tensors, chain
+from .scaler import Scaler
+
+STATUS: Slot = "status", ""
+COMMITTED, SKIPPED, REDO, FORWARD_OVERFLOW = range(4)
+
+
+class Program:
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        results: Sequence[Slot],
+        frozen: Collection[Slot],
+        options: Options,
+        scaler: Scaler,
+        all_reduce: Callable[[list[torch.Tensor]], None] | None,
+    ) -> None:
+        whole = chain(pieces, results)
+        positions = {slot: position for position, slot in enumerate(whole.inputs)}
+        self._inputs = whole.inputs
+        self._state = [positions[slot] for slot in whole.outputs if slot in positions]
+        imported = import_graph(
+            whole.module,
+            {positions[slot] for slot in frozen},
+            {position: _describe(slot) for slot, position in positions.items()},
+            argument_attributes={
+                position: f"amp.state = {result} : i64"
+                for result, position in enumerate(self._state)
+            },
+            attributes=scaler.attribute,
+        )
+        self.model = _model.compile(
+            imported.text, options.type, policy=options.policy, report=options.report, cache=True
+        )
+        self._function = TensorFunction(self.model, all_reduce=all_reduce)
+        # What `--amp-loss-scale` appends.
+        marks = whole.module.graph.find_nodes(
+            op="call_function", target=torch.ops.amp.gradients.default
+        )
+        self._appended = [scaler.scale, scaler.counters] if marks else [scaler.scale]
+        self._results = [*results, STATUS] if marks else results
+
+    def narrow_parameters(self) -> set[str]:
+        """The model's tensors that the compiled code reads in a narrow type."""
+        slots = [self._inputs[i] for i in getattr(self._function, "narrow_arguments", ())]
+        return {str(name) for role, name in slots if role == "model"}
+
+    def __call__(self, values: Mapping[Slot, Any], redo: bool = True) -> Tensors:
+        """Updates the state in place, and returns the other results."""
+        arguments = [*map(values.__getitem__, self._inputs), *self._appended]
+        # Compiled code writes only row-major tensors, which a channels-last weight is not.
+        strided = {i: arguments[i] for i in self._state if not arguments[i].is_contiguous()}
+        for position, tensor in strided.items():
+            arguments[position] = tensor.detach().contiguous()
+        try:
+            return dict(zip(self._results, self._function(arguments, redo=redo), strict=True))
+        finally:
+            for position, tensor in strided.items():
+                tensor.detach().copy_(arguments[position])
+
+
+def _describe(slot: Slot) -> str:
+    role, name = slot
+    return str(name) if role == "model" else f"{role} {name}".rstrip()
