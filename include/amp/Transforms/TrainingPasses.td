@@ -75,7 +75,7 @@ def GroupParametersPass : Pass<"amp-group-parameters", "::mlir::ModuleOp"> {
     which the caller must make equal to the cast of that argument.
   }];
   let options = [
-    Option<"maxElements", "max-elements", "int64_t", "1 << 24",
+    Option<"maxElements", "max-elements", "int64_t", "1 << 22",
            "The size at which a group is full, or 0 for none. Its gradients all "
            "take memory from when the first is computed">,
     Option<"onlyMarked", "only-marked", "bool", "false",

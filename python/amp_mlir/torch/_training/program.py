@@ -25,6 +25,7 @@ class Program:
         options: Options,
         scaler: Scaler,
         all_reduce: Callable[[list[torch.Tensor]], None] | None,
+        groups: bool,
     ) -> None:
         whole = chain(pieces, results)
         positions = {slot: position for position, slot in enumerate(whole.inputs)}
@@ -38,12 +39,12 @@ class Program:
                 position: f"amp.state = {result} : i64"
                 for result, position in enumerate(self._state)
             },
-            attributes=scaler.attribute,
+            attributes=f"amp.group, {scaler.attribute}" if groups else scaler.attribute,
         )
         self.model = _model.compile(
             imported.text, options.type, policy=options.policy, report=options.report, cache=True
         )
-        self._function = TensorFunction(self.model, all_reduce=all_reduce)
+        self._function = TensorFunction(self.model, all_reduce=all_reduce, adopts_state=True)
         # What `--amp-loss-scale` appends.
         marks = whole.module.graph.find_nodes(
             op="call_function", target=torch.ops.amp.gradients.default
@@ -54,6 +55,12 @@ class Program:
     def narrow_parameters(self) -> set[str]:
         """The model's tensors that the compiled code reads in a narrow type."""
         slots = [self._inputs[i] for i in getattr(self._function, "narrow_arguments", ())]
+        return {str(name) for role, name in slots if role == "model"}
+
+    def narrow_parameters(self) -> set[str]:
+        """The names of the model's tensors that the step reads rounded."""
+        narrow = self._function.narrow_arguments
+        slots = [slot for position, slot in enumerate(self._inputs) if position in narrow]
         return {str(name) for role, name in slots if role == "model"}
 
     def __call__(self, values: Mapping[Slot, Any], redo: bool = True) -> Tensors:

@@ -14,6 +14,7 @@ from torch._dynamo.eval_frame import OptimizedModule
 from torch.nn.parallel import DistributedDataParallel
 
 from ... import _model
+from ..._flat_state import can_move
 from .._backend.options import Options, parse_options
 from . import checkpoint, checkpoint_file
 from .backward import Backward, Objective
@@ -54,6 +55,7 @@ class TrainStep:
         on_overflow: `skip` the batch, or `redo` it at a lower scale.
         max_grad_norm: Clips the gradients' global norm.
         accumulation_steps: The calls that make one update, with the mean of their gradients.
+        group_parameters: Whether parameters and moments move into flat buffers, for speed.
         policy, report: As for `amp_mlir.compile`.
         process_group: The ranks that train together. By default all; `False` for none.
     """
@@ -79,6 +81,7 @@ class TrainStep:
         on_overflow: str = "skip",
         max_grad_norm: float | None = None,
         accumulation_steps: int = 1,
+        group_parameters: bool = True,
         policy: str | os.PathLike[str] | None = None,
         report: str | os.PathLike[str] | None = None,
         process_group: Any = None,
@@ -110,6 +113,7 @@ class TrainStep:
             )
         self._max_norm = max_grad_norm
         self._batches = check_count("accumulation_steps", accumulation_steps)
+        self._groups = bool(group_parameters)
         self._optimizer = optimizer
         self._objective = Objective(model, loss_fn, 1 / self._batches)
         name_groups(optimizer, self._view())
@@ -299,7 +303,11 @@ class TrainStep:
                 if name not in changing and tensor.is_floating_point()
             ]
         average = self._ranks.average if self._ranks else None
-        program = Program(rest, results, frozen, options, self._scaler, average)
+        # A group whose parameters cannot move would be copied on each call.
+        groups = self._groups and all(
+            can_move(each) for each in view.parameters.values() if each.requires_grad
+        )
+        program = Program(rest, results, frozen, options, self._scaler, average, groups)
         self._compilations += 1
         return program
 
