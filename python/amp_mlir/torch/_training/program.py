@@ -53,11 +53,6 @@ class Program:
         self._results = [*results, STATUS] if marks else results
 
     def narrow_parameters(self) -> set[str]:
-        """The model's tensors that the compiled code reads in a narrow type."""
-        slots = [self._inputs[i] for i in getattr(self._function, "narrow_arguments", ())]
-        return {str(name) for role, name in slots if role == "model"}
-
-    def narrow_parameters(self) -> set[str]:
         """The names of the model's tensors that the step reads rounded."""
         narrow = self._function.narrow_arguments
         slots = [slot for position, slot in enumerate(self._inputs) if position in narrow]
