@@ -1,6 +1,7 @@
 """Learnable fake quantization: in PyTorch, compiled, and what the passes make of it."""
 
 import copy
+import re
 
 import pytest
 import torch
@@ -9,7 +10,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 import amp_mlir
 from amp_mlir.torch import FakeQuantize, quantize
-from amp_mlir.torch._importer import decomposition_table, import_graph
+from amp_mlir.torch._importer import import_graph, training_decomposition_table
 from backend_support import amp, assert_same
 
 KINDS = [
@@ -27,21 +28,26 @@ def make(bits=8, *, values, **options):
     return quantizer
 
 
+def both_ways(module, gradient, *inputs):
+    """The result, and the gradients of the input and the parameters that follow it."""
+    x, *parameters = inputs = [each.detach().requires_grad_() for each in inputs]
+    state = dict(zip(dict(module.named_parameters()), parameters, strict=True))
+    y = torch.func.functional_call(module, state, x)
+    return [y.detach(), *torch.autograd.grad(y, inputs, gradient)]
+
+
+def compile_both_ways(module, x, gradient, type):
+    trace = make_fx(lambda *inputs: both_ways(module, *inputs), training_decomposition_table())
+    graph = trace(gradient, x, *module.parameters())
+    return amp_mlir.compile(import_graph(graph).text, type=type)
+
+
 def run(how, module, x, gradient):
-    """The result, and the gradients of `x` and the parameters: eagerly, or compiled in a type."""
-    names, parameters = zip(*module.named_parameters(), strict=True)
-
-    def both_ways(gradient, *inputs):
-        x, *parameters = inputs = [each.detach().requires_grad_() for each in inputs]
-        y = torch.func.functional_call(module, dict(zip(names, parameters, strict=True)), x)
-        return [y.detach(), *torch.autograd.grad(y, inputs, gradient)]
-
-    arguments = [each.detach() for each in (gradient, x, *parameters)]
+    """`both_ways`, eagerly or compiled in a type."""
+    arguments = [each.detach() for each in (gradient, x, *module.parameters())]
     if how == "eager":
-        return both_ways(*arguments)
-    graph = make_fx(both_ways, decomposition_table(), tracing_mode="fake")(*arguments)
-    model = amp_mlir.compile(import_graph(graph).text, type=how)
-    return [torch.from_numpy(each) for each in model(*arguments)]
+        return both_ways(module, *arguments)
+    return list(map(torch.from_numpy, compile_both_ways(module, x, gradient, how)(*arguments)))
 
 
 @pytest.fixture(params=["eager", "f16"])
@@ -263,3 +269,63 @@ def test_inference_through_the_backend(segments, symmetric):
     assert_same(compiled(x), model(x))
     assert_same(compiled(x[:3]), model(x[:3]))
     assert len(segments) == 1
+
+
+def classify(model, x, y):
+    loss = nn.functional.cross_entropy(model(x), y)
+    loss.backward()
+    return loss.detach()
+
+
+@pytest.fixture(params=[True, False], ids=["symmetric", "asymmetric"])
+def task(request):
+    """A quantized network, a copy of it, and a batch. Few bits make a tie unlikely."""
+    torch.compiler.reset()
+    x, y = torch.randn(4, 3, 6, 6), torch.randint(5, [4])
+    model = network()
+    model[3].p = 0
+    # Products of levels are levels too, and one that equals their mean would sit on the relu's kink.
+    nn.init.normal_(model[1].bias, std=0.1)
+    quantize(model, x, weight_bits=4, input_bits=4, symmetric=request.param)
+    # Calibration leaves an element at an end, where a rounding decides if it is clamped.
+    for quantizer in model.modules():
+        if isinstance(quantizer, FakeQuantize):
+            for parameter in quantizer.parameters():
+                parameter.data *= 0.9
+    return model, copy.deepcopy(model), x, y
+
+
+def test_gradients_through_the_backend(task):
+    model, plain, x, y = task
+    assert_same(classify(amp(model, fullgraph=True), x, y), classify(plain, x, y))
+    assert_same(*({name: p.grad for name, p in each.named_parameters()} for each in (model, plain)))
+
+
+def test_a_step_matches_pytorch(task):
+    model, plain, x, y = task
+    ours, theirs = (torch.optim.SGD(each.parameters(), lr=0.1) for each in (model, plain))
+    step = amp_mlir.torch.TrainStep(model, nn.CrossEntropyLoss(), ours, type="f32")
+    assert float(step(x, y).loss) == pytest.approx(classify(plain, x, y).item(), rel=1e-5)
+    theirs.step()
+    assert_same(model.state_dict(), plain.state_dict(), 1e-5)
+
+
+def test_under_f16_products_are_narrow_and_quantizers_are_not(task):
+    model, _, x, _ = task
+    model[1] = nn.BatchNorm2d(8, track_running_stats=False)  # Its graph writes no buffer.
+    ir = compile_both_ways(model, x, torch.ones(4, 5), "f16").ir
+    products = re.findall(r"dnn\.(?:convolution|matmul)[^(]*\([^:]*: ([^)]*)\)", ir)
+    assert len(products) == 9
+    assert all(operands.count("xf16>") == 2 for operands in products)
+
+    pattern = r"linalg\.generic .*? ins\([^:]*: ([^)]*)\) outs\([^:]*: ([^)]*)\) \{(.*?)\} ->"
+    loops = [each for each in re.findall(pattern, ir, re.DOTALL) if each[2].count("roundeven") == 2]
+    assert all("f16" not in inputs for inputs, _, _ in loops)
+    # Each of six quantizers has a loop that writes an operand, and one that sums a gradient.
+    operands = [result for _, result, body in loops if "arith.select" not in body]
+    sums = [result for _, result, body in loops if "arith.select" in body]
+    assert len(operands) == len(sums) == 6
+    assert all("f32" in each for each in sums)
+    # The image and the transposed weights are rearranged first. The others are rounded at once.
+    assert sum("f16" in each for each in operands) >= 4
+    assert not re.search(r"tensor<(\d+x)?f16>", ir)
