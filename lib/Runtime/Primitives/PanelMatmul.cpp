@@ -112,13 +112,13 @@ static void transposeProduct(Problem &problem) {
 
 bool offerUnpackedPanels(Problem &problem) {
   // Smaller products do not repay the packing.
-  constexpr int64_t minSize = 32;
+  constexpr int64_t minRows = 32, minSize = 48;
   constexpr double minFlops = 1 << 22;
   const Operand &weights = problem[DNNL_ARG_WEIGHTS];
   const Layout &result = problem[DNNL_ARG_DST].view;
   if (weights.isPacked || result.rank != 2 || problem.flops < minFlops ||
-      std::min({result.sizes[0], result.sizes[1], weights.view.sizes[0]}) <
-          minSize)
+      result.sizes[0] < minRows ||
+      std::min(result.sizes[1], weights.view.sizes[0]) < minSize)
     return false;
   const bool isForced = AmpCall::getCurrent()->context.forceNarrow;
   if (!prefersPanels(weights.view.type, isForced))

@@ -122,7 +122,7 @@ TEST_F(MatmulTest, PackedWeightsOfSeveralBlocksPanelsAndChunks) {
 TEST_F(MatmulTest, UnpackedMatricesOfSeveralBlocksPanelsAndChunks) {
   const bool hasPanels = usesPanels(AMP_F32);
   const std::vector<Sizes> cases = {
-      {33, 799, 81}, {541, 35, 113}, {131, 129, 128}};
+      {33, 799, 81}, {541, 51, 113}, {131, 129, 128}};
   for (int trial = 0; trial < 12 && !HasFailure(); ++trial) {
     const Sizes &sizes = cases[trial % 3];
     auto chooseStorage = [&](int bit) {
