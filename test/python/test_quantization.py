@@ -24,7 +24,9 @@ KINDS = [
 
 def make(bits=8, *, values, **options):
     quantizer = FakeQuantize(bits, **options)
-    quantizer.load_state_dict({name: torch.tensor(each) for name, each in values.items()})
+    quantizer.load_state_dict(
+        {name: torch.tensor(each) for name, each in values.items()}, strict=False
+    )
     return quantizer
 
 
@@ -284,7 +286,7 @@ def task(request):
     x, y = torch.randn(4, 3, 6, 6), torch.randint(5, [4])
     model = network()
     model[3].p = 0
-    # Products of levels are levels too, and one that equals their mean would sit on the relu's kink.
+    # Products of levels can equal their mean, and would then sit on the relu's kink.
     nn.init.normal_(model[1].bias, std=0.1)
     quantize(model, x, weight_bits=4, input_bits=4, symmetric=request.param)
     # Calibration leaves an element at an end, where a rounding decides if it is clamped.
@@ -310,6 +312,21 @@ def test_a_step_matches_pytorch(task):
     assert_same(model.state_dict(), plain.state_dict(), 1e-5)
 
 
+def test_a_checkpoint_has_all_that_the_sample_decided(tmp_path):
+    x, y = torch.randn(4, 3, 6, 6), torch.randint(5, [4])
+    models = [quantize(network(), sample) for sample in (x, torch.zeros_like(x))]
+    first, second = (
+        amp_mlir.torch.TrainStep(
+            each, nn.CrossEntropyLoss(), torch.optim.SGD(each.parameters(), lr=0.01), type="f32"
+        )
+        for each in models
+    )
+    assert not models[1][0].input_quantizer.signed
+    first.save(tmp_path / "step.safetensors")
+    second.load(tmp_path / "step.safetensors")
+    assert float(first(x, y).loss) == float(second(x, y).loss)
+
+
 def test_under_f16_products_are_narrow_and_quantizers_are_not(task):
     model, _, x, _ = task
     model[1] = nn.BatchNorm2d(8, track_running_stats=False)  # Its graph writes no buffer.
@@ -329,3 +346,8 @@ def test_under_f16_products_are_narrow_and_quantizers_are_not(task):
     # The image and the transposed weights are rearranged first. The others are rounded at once.
     assert sum("f16" in each for each in operands) >= 4
     assert not re.search(r"tensor<(\d+x)?f16>", ir)
+
+
+def test_export(check, task):
+    model, _, x, _ = task
+    check(model.eval(), x)

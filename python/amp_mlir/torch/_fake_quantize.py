@@ -38,7 +38,7 @@ class FakeQuantize(nn.Module):
             raise ValueError(f"bits must be an integer from 2 to 16, not {bits!r}")
         if channels is not None and (not isinstance(channels, int) or channels < 1):
             raise ValueError(f"channels must be a positive integer or None, not {channels!r}")
-        self.bits, self.symmetric, self.signed = bits, symmetric, signed
+        self.bits, self.symmetric = bits, symmetric
         self.narrow_range, self.channels, self.axis = narrow_range, channels, axis
 
         def parameter(value: float) -> nn.Parameter:
@@ -47,6 +47,8 @@ class FakeQuantize(nn.Module):
 
         if symmetric:
             self.scale = parameter(1)
+            # `quantize` takes this from data, so a checkpoint must have it.
+            self.signed = nn.Buffer(torch.tensor(bool(signed)))
         else:
             self.low, self.range = parameter(0), parameter(1)
 
@@ -57,15 +59,17 @@ class FakeQuantize(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         axis = self._find_axis(x)
         low, width = self.interval()
-        slope_below = self._lowest_level() if self.symmetric else 0.0
-        y: Tensor = fake_quantize(x, low, width, axis, self.levels - 1, slope_below)
+        y: Tensor = fake_quantize(x, low, width, axis, self.levels - 1, self.symmetric)
         return y
 
     def interval(self) -> tuple[Tensor, Tensor]:
         """The lowest value that is not clamped, and the distance from it to the highest."""
         if self.symmetric:
             high = _guard(self.scale)
-            low = high.detach() * self._lowest_level()
+            top = high.detach()
+            low = torch.where(
+                self.signed, top * self._lowest_level(True), top * self._lowest_level(False)
+            )
             return low, high - low
         width = _guard(self.range)
         ends = _align_zero(self.low.detach(), width.detach(), self.levels - 1)
@@ -87,7 +91,7 @@ class FakeQuantize(nn.Module):
         return self
 
     def extra_repr(self) -> str:
-        names = ["bits", "symmetric", *["signed"] * self.symmetric, "narrow_range"]
+        names = ["bits", "symmetric", "narrow_range"]
         names += ["channels", "axis"] if self.channels else []
         return ", ".join(f"{name}={getattr(self, name)}" for name in names)
 
@@ -99,9 +103,9 @@ class FakeQuantize(nn.Module):
         super()._apply(keep_type, recurse)  # type: ignore[no-untyped-call]
         return self
 
-    def _lowest_level(self) -> float:
+    def _lowest_level(self, signed: bool) -> float:
         """That of a symmetric quantizer, as a multiple of the highest."""
-        highest = (1 << (self.bits - int(self.signed))) - 1
+        highest = (1 << (self.bits - int(signed))) - 1
         return (highest - self.levels + 1) / highest
 
     def _find_axis(self, x: Tensor) -> int | None:

@@ -38,9 +38,9 @@ def _snap_tensor(x: Tensor, low: Tensor, width: Tensor, steps: int) -> Tensor:
 
 @torch.library.custom_op("amp::fake_quantize", mutates_args=())
 def fake_quantize(
-    x: Tensor, low: Tensor, width: Tensor, axis: int | None, steps: int, slope_below: float
+    x: Tensor, low: Tensor, width: Tensor, axis: int | None, steps: int, symmetric: bool
 ) -> Tensor:
-    """`slope_below` is the derivative by `width` of an element that lies below the interval."""
+    """If `symmetric`, `width` gets the gradient of the upper end, which `low` follows."""
     return torch.empty_like(x).copy_(_snap_tensor(*_align(x, low, width, axis), steps))
 
 
@@ -52,12 +52,13 @@ def _gradients(
     width: Tensor,
     axis: int | None,
     steps: int,
-    slope_below: float,
+    symmetric: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     wide, start, length = _align(x, low, width, axis)
     below, above = wide < start, wide > start + length
     error = (_snap_tensor(wide, start, length, steps) - wide) / length
-    slope = error.masked_fill(below, slope_below).masked_fill(above, 1)
+    slope = torch.where(below, start / (start + length) if symmetric else 0, error)
+    slope = slope.masked_fill(above, 1)
     outside, gradient = below | above, gradient.to(wide.dtype)
     return (
         torch.empty_like(x).copy_(gradient.masked_fill(outside, 0)),
@@ -127,7 +128,7 @@ def translate_fake_quantize(
     width: Value,
     axis: int | None,
     steps: int,
-    slope_below: float,
+    symmetric: bool,
 ) -> Value:
     return _sweep(b, [x], [low, width], axis, functools.partial(_snap, steps=steps), summed=False)
 
@@ -142,7 +143,7 @@ def translate_fake_quantize_backward(
     width: Value,
     axis: int | None,
     steps: int,
-    slope_below: float,
+    symmetric: bool,
 ) -> list[Callable[[], Value]]:
     def is_outside(x: Scalar, low: Scalar, width: Scalar) -> Scalar:
         return x.compare("<", low) | x.compare(">", low + width)
@@ -155,7 +156,7 @@ def translate_fake_quantize_backward(
 
     def of_width(g: Scalar, x: Scalar, low: Scalar, width: Scalar) -> Scalar:
         slope = (_snap(x, low, width, steps) - x) / width
-        slope = x.compare("<", low).select(x.like(slope_below), slope)
+        slope = x.compare("<", low).select(low / (low + width) if symmetric else x.like(0), slope)
         return g * x.compare(">", low + width).select(x.like(1), slope)
 
     sweep = functools.partial(_sweep, b, [gradient, x], [low, width], axis)
