@@ -38,7 +38,7 @@ def make_images(size=4):
 
 
 @pytest.mark.parametrize(
-    "kind, settings",
+    ("kind", "settings"),
     [
         (SGD, {}),
         (SGD, {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1}),
@@ -62,7 +62,8 @@ def test_result():
     expected = functional.mse_loss(model(x), y).item()
     result = step(x, y)
     assert float(result.loss) == result.loss.item() == pytest.approx(expected)
-    assert 0 < result.loss < 10 and f"{result.loss:.2f}" == f"{expected:.2f}"
+    assert 0 < result.loss < 10
+    assert f"{result.loss:.2f}" == f"{expected:.2f}"
     assert (result.skipped, result.scale, result.grad_norm) == (False, 1, None)
 
 
@@ -79,7 +80,9 @@ def test_a_scheduler_needs_no_compilation_and_gives_no_warning(make_optimizer):
     assert twins.step.compilations == 1
 
 
-@pytest.mark.parametrize("kind, settings", [(Adam, {}), (SGD, {"momentum": 0.9, "dampening": 0.5})])
+@pytest.mark.parametrize(
+    ("kind", "settings"), [(Adam, {}), (SGD, {"momentum": 0.9, "dampening": 0.5})]
+)
 def test_groups_that_are_added_and_parameters_that_thaw(kind, settings):
     model = make_mlp()
     model[0].bias.requires_grad_(False)
@@ -189,7 +192,7 @@ def test_accumulation():
         twins.train(make_images(), make_images(), make_images(3))
     before = copy.deepcopy(twins.models[0].state_dict())
     result = twins.step(*make_images())
-    assert not result.updated and not result.skipped
+    assert (result.updated, result.skipped) == (False, False)
     torch.testing.assert_close(twins.models[0].state_dict(), before, rtol=0, atol=0)
 
 
@@ -246,6 +249,44 @@ def test_tensors_of_the_loss_are_read_on_each_call():
             tensor.mul_(3)
 
 
+def test_a_tensor_attribute_is_read_on_each_call():
+    class Shifted(nn.Linear):
+        def forward(self, x):
+            return super().forward(x) + self.shift
+
+    twins = Twins(Shifted(6, 3), sgd)
+    for seed in range(3):
+        for model in twins.models:
+            model.shift = make_batch(seed + 1)[1]
+        twins.train(make_batch(seed))
+    assert twins.step.compilations == 1
+
+
+def test_recurrent_reparametrized_and_checkpointed_layers():
+    class Mixed(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.lstm = nn.LSTM(3, 4, batch_first=True)
+            self.norm = nn.utils.parametrizations.spectral_norm(nn.Linear(4, 4))
+            self.head = nn.Sequential(nn.Tanh(), nn.Linear(4, 3))
+
+        def forward(self, x):
+            y = self.norm(self.lstm(x.view(-1, 2, 3))[0][:, -1])
+            return checkpoint(self.head, y, use_reentrant=False)
+
+    twins = Twins(Mixed(), sgd)
+    for seed in range(2):
+        twins.train(make_batch(seed))
+
+
+@pytest.mark.parametrize("increment", [lambda _: 1, lambda x: x.detach().sum()])
+def test_a_write_to_a_captured_tensor_is_refused(increment):
+    total = torch.zeros(())
+    step = make_step(make_mlp, loss_fn=lambda x, _: x.sum() * total.add_(increment(x)))[2]
+    with pytest.raises(ExportError, match="writes a tensor that is no buffer"):
+        step(*make_batch(0))
+
+
 def test_a_language_model():
     transformers = pytest.importorskip("transformers")
     sizes = {"n_embd": 8, "n_layer": 1, "n_head": 2, "vocab_size": 11, "n_positions": 8}
@@ -293,7 +334,7 @@ def test_other_optimizers_are_refused_by_name():
 
 
 @pytest.mark.parametrize(
-    "change, message",
+    ("change", "message"),
     [
         (lambda m, _: m[2].bfloat16(), "'2.weight' is torch.bfloat16"),
         (lambda m, _: m[0].bias.register_hook(print), "'0.bias' has a gradient hook"),
@@ -321,7 +362,7 @@ class Applies(nn.Module):
 
 
 @pytest.mark.parametrize(
-    "function, message",
+    ("function", "message"),
     [
         (lambda x: x * torch.linalg.svdvals(x), r"aten._linalg_svd.* in module '1' \(Applies\)"),
         (lambda x: x if x.sum() > 0 else -x, "branches on the values"),
@@ -353,7 +394,7 @@ def test_bad_losses_and_batches():
 
 
 @pytest.mark.parametrize(
-    "name, value",
+    ("name", "value"),
     {
         "type": "fp16",
         "scaler": "auto",

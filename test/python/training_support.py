@@ -26,6 +26,17 @@ def make_batch(seed, size=8):
     return torch.randn(size, 6, generator=generator), torch.randn(size, 3, generator=generator)
 
 
+def fragile_loss(output, y):
+    """It stays finite where `guard` is 0, but its gradient does not, at any scale."""
+    target, guard = y
+    return functional.mse_loss(output, target) + (output.sum() * 0 + guard).sqrt()
+
+
+def make_fragile_batch(seed, overflows):
+    x, y = make_batch(seed)
+    return x, (y, torch.tensor(0.0 if overflows else 1.0))
+
+
 def make_step(make_model=make_stateful, seed=0, loss_fn=functional.mse_loss, **options):
     torch.manual_seed(seed)
     model = make_model()
@@ -71,7 +82,7 @@ class Twins:
             norm = nn.utils.clip_grad_norm_(model.parameters(), self.max_norm)
             torch.testing.assert_close(result.grad_norm, norm.item(), rtol=1e-4, atol=0)
         optimizer.step()
-        assert result.updated and not result.skipped
+        assert (result.updated, result.skipped) == (True, False)
         for states in (
             [each.state_dict() for each in self.models],
             [each.state_dict()["state"] for each in self.optimizers],

@@ -7,7 +7,13 @@ from typing import Any
 
 import torch
 from torch._dispatch.python import enable_python_dispatcher
-from torch._functorch._aot_autograd.functional_utils import from_fun, has_data_mutation, to_fun
+from torch._functorch._aot_autograd.functional_utils import (
+    from_fun,
+    has_data_mutation,
+    sync_functional_tensor,
+    to_fun,
+)
+from torch._ops import OpOverload
 from torch._subclasses import FakeTensorMode
 from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException
 from torch._subclasses.functional_tensor import FunctionalTensorMode
@@ -28,6 +34,9 @@ _DEPENDS_ON_DATA = (
     DataDependentOutputException,
     DynamicOutputShapeException,
     symbolic_shapes.GuardOnDataDependentSymNode,
+)
+_WRITES_ELSEWHERE = (
+    "cannot compile the step: it writes a tensor that is no buffer of the model or of a loss module"
 )
 
 
@@ -61,6 +70,8 @@ class Backward:
     written: list[str]
     # Tensors that the model or the loss reads from elsewhere, such as a closure.
     captured: Tensors
+    # Those of them that are attributes, and so can be replaced: by module and key.
+    attributes: dict[Slot, tuple[str, str]]
     # Whether the graph is right for a batch of these shapes.
     accepts: Callable[[Sequence[torch.Size]], bool]
 
@@ -86,7 +97,7 @@ def trace_backward(
     outputs: list[Slot] = []
 
     def flat(*tensors: torch.Tensor) -> list[torch.Tensor]:
-        given = dict(zip(fakes, map(to_fun, tensors), strict=True))
+        given: Any = dict(zip(fakes, [to_fun(each) for each in tensors], strict=True))
         arguments = batch.rebuild([given["batch", index] for index in range(len(examples))])
         lent = {name: given["model", name] for name in view.tensors}
         with view.replaced(lent), locations.following_forward():
@@ -95,7 +106,7 @@ def trace_backward(
             results = _differentiate(loss, objective.weight, {name: lent[name] for name in trained})
             results |= _find_writes(view, lent)
         outputs.extend(results)
-        return list(map(from_fun, results.values()))
+        return [from_fun(each) for each in results.values()]
 
     try:
         with _as_compiler(), mode, enable_python_dispatcher(), FunctionalTensorMode():
@@ -103,10 +114,17 @@ def trace_backward(
             module = make_fx(flat, table, _disable_torch_fn_metadata_mode=True)(*fakes.values())
     except _DEPENDS_ON_DATA as error:
         raise ExportError(
-            "cannot compile the step: the model or the loss branches on the values in a tensor"
+            "cannot compile the step: the model or the loss branches on the values in a tensor, "
+            "or makes a Python number of one, as a batch norm with momentum=None does"
         ) from error
+    except RuntimeError as error:
+        if "mutating a non-functional tensor" not in str(error):
+            raise
+        raise ExportError(_WRITES_ELSEWHERE) from error
     locations.apply(module.graph)
     key = module.graph.find_nodes(op="placeholder")[-1]
+    if any(_writes_input(node) for node in module.graph.nodes):
+        raise ExportError(_WRITES_ELSEWHERE)
     captured = _lift_captured(module, view)
     for node in module.graph.find_nodes(
         op="call_function", target=aten._assert_tensor_metadata.default
@@ -115,23 +133,31 @@ def trace_backward(
     _refuse_redraws(module)
     seed_random_ops(module, key)
     module.graph.eliminate_dead_code()
+    places = {id(tensor): (path, key) for path, key, tensor in view.attributes()}
     return Backward(
         Piece(module, [*fakes, *captured], outputs),
         [str(name) for role, name in outputs if role == "gradient"],
         [str(name) for role, name in outputs if role == "model"],
         captured,
+        {slot: places[id(tensor)] for slot, tensor in captured.items() if id(tensor) in places},
         _make_guard(mode, examples) if varying else batch.shapes.__eq__,
     )
 
 
 @contextmanager
 def _as_compiler() -> Iterator[None]:
-    """Libraries ask `is_compiling` before they take a short cut that depends on data."""
-    before, torch.compiler._is_compiling_flag = torch.compiler._is_compiling_flag, True
+    """Makes the model take its plain paths."""
+    before = torch.compiler._is_compiling_flag, torch._C._get_mkldnn_enabled()
+    # Libraries ask this before they take a short cut that depends on data.
+    torch.compiler._is_compiling_flag = True
+    # Else an LSTM is one opaque op.
+    torch._C._set_mkldnn_enabled(False)
     try:
-        yield
+        with torch.compiler.set_stance("force_eager"):
+            yield
     finally:
-        torch.compiler._is_compiling_flag = before
+        torch.compiler._is_compiling_flag = before[0]
+        torch._C._set_mkldnn_enabled(before[1])
 
 
 def _differentiate(
@@ -153,7 +179,7 @@ def _differentiate(
 
 def _find_writes(view: ModelView, lent: Mapping[str, torch.Tensor]) -> Tensors:
     for tensor in lent.values():
-        torch._sync(tensor)
+        sync_functional_tensor(tensor)
     written = {name: tensor for name, tensor in lent.items() if has_data_mutation(tensor)}
     written |= view.assigned(lent)
     for name, new in written.items():
@@ -163,6 +189,11 @@ def _find_writes(view: ModelView, lent: Mapping[str, torch.Tensor]) -> Tensors:
         if new is None or new.shape != old.shape or new.dtype != old.dtype:
             raise ExportError(f"cannot compile the step: the buffer '{name}' changes shape or type")
     return {("model", name): tensor.detach() for name, tensor in written.items()}
+
+
+def _writes_input(node: Node) -> bool:
+    """All writes are gone from the graph, but for those to tensors that it has captured."""
+    return isinstance(node.target, OpOverload) and node.target._schema.is_mutable
 
 
 def _draws(node: Node) -> bool:

@@ -67,7 +67,7 @@ def read(path: Path) -> dict[str, Any]:
 
     _check_length(path)
     try:
-        with safetensors.safe_open(path, "pt") as file:
+        with safetensors.safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
             metadata = file.metadata() or {}
             version = metadata.get("version", "") if metadata.get("contents") == _FORMAT else ""
             check_version(int(version) if version.isdecimal() else None)

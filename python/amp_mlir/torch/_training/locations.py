@@ -59,7 +59,7 @@ class Locations:
         self._note()
 
     def _note(self) -> None:
-        self._by_function.append((torch.autograd._get_sequence_nr(), self._stack[-1]))
+        self._by_function.append((torch._C._autograd._get_sequence_nr(), self._stack[-1]))
         self._switch(self._stack[-1])
 
     def _switch(self, path: str, *_: object) -> None:

@@ -30,14 +30,13 @@ class Program:
         whole = chain(pieces, results)
         positions = {slot: position for position, slot in enumerate(whole.inputs)}
         self._inputs = whole.inputs
-        self._state = [positions[slot] for slot in whole.outputs if slot in positions]
+        state = [positions[slot] for slot in whole.outputs if slot in positions]
         imported = import_graph(
             whole.module,
             {positions[slot] for slot in frozen},
             {position: _describe(slot) for slot, position in positions.items()},
             argument_attributes={
-                position: f"amp.state = {result} : i64"
-                for result, position in enumerate(self._state)
+                position: f"amp.state = {result} : i64" for result, position in enumerate(state)
             },
             attributes=f"amp.group, {scaler.attribute}" if groups else scaler.attribute,
         )
@@ -61,15 +60,7 @@ class Program:
     def __call__(self, values: Mapping[Slot, Any], redo: bool = True) -> Tensors:
         """Updates the state in place, and returns the other results."""
         arguments = [*map(values.__getitem__, self._inputs), *self._appended]
-        # Compiled code writes only row-major tensors, which a channels-last weight is not.
-        strided = {i: arguments[i] for i in self._state if not arguments[i].is_contiguous()}
-        for position, tensor in strided.items():
-            arguments[position] = tensor.detach().contiguous()
-        try:
-            return dict(zip(self._results, self._function(arguments, redo=redo), strict=True))
-        finally:
-            for position, tensor in strided.items():
-                tensor.detach().copy_(arguments[position])
+        return dict(zip(self._results, self._function(arguments, redo=redo), strict=True))
 
 
 def _describe(slot: Slot) -> str:

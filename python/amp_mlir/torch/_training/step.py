@@ -25,7 +25,7 @@ from .pieces import KEY, LOSS, NORM, RANDOM, Piece, Slot, Tensors
 from .program import COMMITTED, FORWARD_OVERFLOW, REDO, STATUS, Program
 from .result import Loss, StepResult
 from .scaler import Scaler, check_count, check_number
-from .traces import Programs, Trace, Traces
+from .traces import Recent, Trace, Traces
 from .update import trace_accumulation, trace_sums, trace_update
 from .view import ModelView
 from .window import Window
@@ -119,7 +119,7 @@ class TrainStep:
         name_groups(optimizer, self._view())
 
         self._traces = Traces(self._objective)
-        self._closers = Programs()
+        self._closers = Recent[Program]()
         self._window = Window()
         self._latest: Program | None = None
         self._compilations = 0
@@ -222,17 +222,20 @@ class TrainStep:
         values: dict[Slot, Any] = {("model", name): x for name, x in view.tensors.items()}
         return values | {RANDOM: self._random} | self._window.values()
 
-    def _batch_values(self, backward: Backward, batch: Batch) -> Tensors:
+    def _batch_values(self, view: ModelView, backward: Backward, batch: Batch) -> Tensors:
         seed, counter = self._random.tolist()
         seed += self._ranks.rank * _SEEDS_APART if self._ranks else 0
         key = torch.tensor([seed, counter + self._window.count], device="cpu")
         values: Tensors = {("batch", index): x for index, x in enumerate(batch.tensors)}
-        return values | backward.captured | {KEY: key}
+        values |= backward.captured
+        for slot, (path, name) in backward.attributes.items():
+            values[slot] = getattr(view.modules[path], name)
+        return values | {KEY: key}
 
     def _run_whole(self, view: ModelView, trace: Trace, batch: Batch) -> Tensors:
         backward = trace.backward
         plan = Plan(self._optimizer, view, set(backward.used))
-        values = self._values(view) | self._batch_values(backward, batch) | plan.values
+        values = self._values(view) | self._batch_values(view, backward, batch) | plan.values
         program = self._latest = trace.programs.get(
             plan.cohorts,
             lambda: self._compile(view, backward, [self._trace_update(plan, values)]),
@@ -266,7 +269,7 @@ class TrainStep:
         )
         try:
             window.open(view, backward.used, backward.written)
-            results = program(self._values(view) | self._batch_values(backward, batch))
+            results = program(self._values(view) | self._batch_values(view, backward, batch))
             window.count += 1
             window.batches += [batch] if self._scaler.redoes else []
         except BaseException:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import torch
 
@@ -19,23 +20,26 @@ _STATIC_SHAPES = 3
 _MAX_KEPT = 16
 
 
-class Programs:
-    """The most recently used programs, by whatever they depend on."""
+_Entry = TypeVar("_Entry")
+
+
+class Recent(Generic[_Entry]):
+    """The most recently used entries, by whatever they depend on."""
 
     def __init__(self) -> None:
-        self._programs: dict[Hashable, Program] = {}
+        self._entries: dict[Hashable, _Entry] = {}
 
-    def get(self, key: Hashable, make: Callable[[], Program]) -> Program:
-        program = self._programs[key] = self._programs.pop(key, None) or make()
-        if len(self._programs) > _MAX_KEPT:
-            del self._programs[next(iter(self._programs))]
-        return program
+    def get(self, key: Hashable, make: Callable[[], _Entry]) -> _Entry:
+        entry = self._entries[key] = self._entries.pop(key) if key in self._entries else make()
+        if len(self._entries) > _MAX_KEPT:
+            del self._entries[next(iter(self._entries))]
+        return entry
 
 
 @dataclass(frozen=True)
 class Trace:
     backward: Backward
-    programs: Programs = field(default_factory=Programs)
+    programs: Recent[Program] = field(default_factory=Recent)
 
 
 @dataclass
@@ -50,14 +54,11 @@ class _Family:
 class Traces:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
-        self._families: dict[Hashable, _Family] = {}
+        self._families = Recent[_Family]()
         self._count = 0
 
     def find(self, view: ModelView, trained: Sequence[str], batch: Batch) -> Trace:
-        key = view.mode(), tuple(trained), batch.form
-        family = self._families[key] = self._families.pop(key, None) or _Family()
-        if len(self._families) > _MAX_KEPT:
-            del self._families[next(iter(self._families))]
+        family = self._families.get((view.mode(), tuple(trained), batch.form), _Family)
         for trace in family.traces:
             if trace.backward.accepts(batch.shapes):
                 return trace

@@ -55,13 +55,15 @@ class ModelView:
                     "be torch.float32; call model.float(), and choose the precision with `type`"
                 )
         for path, module in self.modules.items():
+            where = f"module '{path}'" if path else "the model"
+            if isinstance(module, torch.jit.ScriptModule):
+                raise TypeError(f"{where} is TorchScript, which a TrainStep cannot trace")
             if module._backward_hooks or module._backward_pre_hooks:
-                where = f"module '{path}'" if path else "the model"
                 raise ValueError(f"{where} has a backward hook, which a TrainStep cannot call")
 
     def mode(self) -> Hashable:
         """What a trace depends on: the types of tensors, and settings such as `training`."""
-        settings: list[Hashable] = []
+        settings: list[object] = []
         for module in self.modules.values():
             settings += [type(module), *module._forward_pre_hooks, *module._forward_hooks]
             for value in vars(module).values():
@@ -69,10 +71,15 @@ class ModelView:
                     # NaN would never equal itself.
                     settings.append(value if value == value else "nan")
                 elif type(value) is torch.Tensor:
-                    settings.append(id(value))
+                    settings += [value.shape, value.dtype]
         types = [(tensor.shape, tensor.dtype) for tensor in self.tensors.values()]
         names = [name for _, _, name in self._places]
         return tuple(self.modules), tuple(settings), tuple(types), tuple(names)
+
+    def attributes(self) -> Iterator[tuple[str, str, torch.Tensor]]:
+        """The tensors that modules hold without registering them, by module and key."""
+        for path, module in self.modules.items():
+            yield from ((path, k, x) for k, x in vars(module).items() if torch.is_tensor(x))
 
     @contextmanager
     def replaced(self, tensors: Mapping[str, torch.Tensor]) -> Iterator[None]:
