@@ -96,7 +96,7 @@ def trace_backward(
     locations = Locations(view.modules)
     outputs: list[Slot] = []
 
-    def flat(*tensors: torch.Tensor) -> list[torch.Tensor]:
+    def flat(*tensors: torch.Tensor) -> list[Any]:
         given: Any = dict(zip(fakes, [to_fun(each) for each in tensors], strict=True))
         arguments = batch.rebuild([given["batch", index] for index in range(len(examples))])
         lent = {name: given["model", name] for name in view.tensors}
