@@ -1,6 +1,7 @@
 //===- AmpDialect.cpp - What mixed precision adds -------------------------===//
 
 #include "amp/Dialect/Amp/AmpDialect.h"
+#include "Dialect/Amp/Arguments.h"
 #include "Dialect/Amp/TrainingAttributes.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 
@@ -159,11 +160,5 @@ void mlir::amp::copyPin(Operation *from, Operation *to) {
 }
 
 bool mlir::amp::isFrozenArgument(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (!argument || !argument.getOwner()->isEntryBlock())
-    return false;
-  auto function =
-      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  return function &&
-         function.getArgAttr(argument.getArgNumber(), kFrozenAttrName);
+  return getArgumentAttribute(value, kFrozenAttrName) != nullptr;
 }

@@ -1,6 +1,7 @@
 //===- SavedValues.cpp - What one function saves for another --------------===//
 
 #include "Dialect/Amp/SavedValues.h"
+#include "Dialect/Amp/Arguments.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -104,13 +105,7 @@ LogicalResult mlir::amp::verifySavedValues(Operation *root) {
 }
 
 bool mlir::amp::isSavedArgument(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (!argument || !argument.getOwner()->isEntryBlock())
-    return false;
-  auto function =
-      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  return function &&
-         function.getArgAttr(argument.getArgNumber(), kSavedAttrName);
+  return getArgumentAttribute(value, kSavedAttrName) != nullptr;
 }
 
 SetVector<Operation *>

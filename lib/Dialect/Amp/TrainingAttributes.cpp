@@ -1,6 +1,7 @@
 //===- TrainingAttributes.cpp - Checks of a step's attributes -------------===//
 
 #include "Dialect/Amp/TrainingAttributes.h"
+#include "Dialect/Amp/Arguments.h"
 #include "Dialect/Amp/Scaler.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Amp/Groups.h"
@@ -105,10 +106,5 @@ mlir::amp::verifyStepResult(Operation *op, unsigned index,
 }
 
 std::optional<unsigned> mlir::amp::getStateResult(BlockArgument argument) {
-  auto function =
-      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  if (!function || !argument.getOwner()->isEntryBlock())
-    return std::nullopt;
-  return getPosition(
-      function.getArgAttr(argument.getArgNumber(), kStateAttrName));
+  return getPosition(getArgumentAttribute(argument, kStateAttrName));
 }

@@ -8,6 +8,7 @@
 #include "Dialect/Amp/SavedValues.h"
 #include "Transforms/Graph/Access.h"
 #include "Transforms/Graph/LayoutMap.h"
+#include "Transforms/Graph/LoopOrder.h"
 #include "Transforms/Graph/Tensors.h"
 #include "Transforms/Graph/Views.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
@@ -56,7 +57,6 @@ private:
 
   void recordReshapedCast(Operation *op);
   DimensionOrder getLeadingOrder(Operation *op) const;
-  std::optional<SmallVector<int64_t>> chooseLoopOrder(linalg::LinalgOp op);
   Operation *clonePrimitive(Operation *op, ArrayRef<int64_t> order);
   Operation *cloneInOrder(Operation *op, ValueRange operands,
                           ArrayRef<int64_t> order);
@@ -319,58 +319,6 @@ bool LayoutPropagation::follow(dnn::SoftmaxOp op) {
 // linalg ops
 //===----------------------------------------------------------------------===//
 
-/// Whether `op` folds elements into its one result with a commutative op.
-static bool isCommutativeReduction(linalg::LinalgOp op) {
-  if (op->getNumResults() != 1)
-    return false;
-  Value accumulator = op.getRegionOutputArgs().front();
-  Operation *combiner = getYieldedValue(op).getDefiningOp();
-  return combiner && combiner->hasTrait<OpTrait::IsCommutative>() &&
-         accumulator.hasOneUse() && *accumulator.user_begin() == combiner;
-}
-
-/// The loops of `op`, outermost first, that walk a replaced operand from start
-/// to end. Nothing if each such operand is broadcast.
-std::optional<SmallVector<int64_t>>
-LayoutPropagation::chooseLoopOrder(linalg::LinalgOp op) {
-  SmallVector<int64_t> ranges = op.getStaticLoopRanges();
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!layouts.isReplaced(operand.get()))
-      continue;
-    AffineMap map = op.getMatchingIndexingMap(&operand);
-    SmallVector<int64_t> loops;
-    for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
-      if (!map.isFunctionOfDim(loop))
-        loops.push_back(loop);
-    if (llvm::any_of(loops, [&](int64_t loop) { return ranges[loop] != 1; }))
-      continue;
-    for (int64_t dimension : layouts.getOrder(operand.get()))
-      if (auto loop = dyn_cast<AffineDimExpr>(map.getResult(dimension)))
-        loops.push_back(loop.getPosition());
-
-    SmallVector<utils::IteratorType> kinds = op.getIteratorTypesArray();
-    auto reductions = llvm::filter_to_vector(loops, [&](int64_t loop) {
-      return kinds[loop] == utils::IteratorType::reduction;
-    });
-    if (llvm::is_sorted(reductions) || isCommutativeReduction(op))
-      return loops;
-  }
-  return std::nullopt;
-}
-
-/// The order in which loops at `depths` walk an operand that `map` indexes.
-static DimensionOrder getWalkOrder(AffineMap map, ArrayRef<int64_t> depths) {
-  auto order = llvm::to_vector(llvm::seq<int64_t>(map.getNumResults()));
-  auto getDepth = [&](int64_t dimension) {
-    auto loop = dyn_cast<AffineDimExpr>(map.getResult(dimension));
-    return loop ? depths[loop.getPosition()] : -1;
-  };
-  llvm::stable_sort(order, [&](int64_t lhs, int64_t rhs) {
-    return getDepth(lhs) < getDepth(rhs);
-  });
-  return order;
-}
-
 bool LayoutPropagation::follow(linalg::LinalgOp op) {
   SmallVector<AffineMap> oldMaps = op.getIndexingMapsArray();
   if (!llvm::all_of(oldMaps, [](AffineMap map) {
@@ -380,7 +328,7 @@ bool LayoutPropagation::follow(linalg::LinalgOp op) {
   // With a side effect in its body, the original could not be erased.
   if (!wouldOpBeTriviallyDead(op))
     return false;
-  std::optional<SmallVector<int64_t>> loops = chooseLoopOrder(op);
+  std::optional<SmallVector<int64_t>> loops = chooseLoopOrder(layouts, op);
   if (!loops || loops->empty())
     return false;
   SmallVector<int64_t> depths = invertPermutationVector(*loops);

@@ -9,6 +9,7 @@ target_sources(AmpTransforms PRIVATE
   Groups.cpp
   Halves.cpp
   LayoutMap.cpp
+  LoopOrder.cpp
   MaskTerms.cpp
   MergeMatmuls.cpp
   Raising/Accumulation.cpp
