@@ -188,7 +188,9 @@ static bool addSparsely(linalg::LinalgOp sum, Value dense, Value sparse) {
       isPinned(op) || !isMemoryEffectFree(op))
     return false;
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    if (!isScatterAdd(loop) || getUniformValue(loop.getInitArgs()[0]) != 0.0)
+    // In a narrow type, `dense` would absorb terms that count only together.
+    if (getTensorType(dense).getElementTypeBitWidth() < 32 ||
+        !isScatterAdd(loop) || getUniformValue(loop.getInitArgs()[0]) != 0.0)
       return false;
     loop.getInitArgsMutable()[0].set(dense);
   } else {

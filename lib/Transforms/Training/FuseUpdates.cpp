@@ -201,8 +201,10 @@ void UpdateFuser::fuse(ArrayRef<LinalgOp> ops) {
   fused.getRegion().takeBody(region);
   for (auto [yield, result] : llvm::zip_equal(yields, fused.getResults()))
     yield->set(result);
-  for (LinalgOp op : llvm::reverse(ops))
+  for (LinalgOp op : llvm::reverse(ops)) {
+    copyPin(op, fused);
     op->erase();
+  }
 }
 
 unsigned mlir::amp::fuseUpdates(const GuardedUpdate &update) {

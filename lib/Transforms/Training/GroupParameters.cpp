@@ -276,6 +276,8 @@ GenericOp GroupRewriter::createLoop(const ParameterGroup &group,
   maps.append(inits.size(), identity);
   GenericOp loop = createGenericLike(builder, first, inputs, inits, maps,
                                      utils::IteratorType::parallel);
+  for (GenericOp op : group.updates)
+    copyPin(op, loop);
   Operation *yield = loop.getBody()->getTerminator();
   OpBuilder nested(yield);
   for (auto [index, type] : llvm::enumerate(group.narrowTypes))

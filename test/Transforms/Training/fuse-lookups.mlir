@@ -45,6 +45,24 @@ func.func @scatter_add(%x: !t, %row: index, %count: index, %term: f32) -> !t {
   return %sum : !t
 }
 
+// In bf16, 256 + 1 is 256 however often it is done.
+// CHECK-LABEL: func @narrow_scatter_add(
+// CHECK:         linalg.add
+func.func @narrow_scatter_add(%x: tensor<8xbf16>, %i: index, %count: index, %term: bf16)
+    -> tensor<8xbf16> {
+  %c1 = arith.constant 1 : index
+  %zeros = arith.constant dense<0.0> : tensor<8xbf16>
+  %sparse = scf.for %j = %c1 to %count step %c1 iter_args(%table = %zeros) -> tensor<8xbf16> {
+    %old = tensor.extract %table[%i] : tensor<8xbf16>
+    %new = arith.addf %old, %term : bf16
+    %next = tensor.insert %new into %table[%i] : tensor<8xbf16>
+    scf.yield %next : tensor<8xbf16>
+  }
+  %sum = linalg.add ins(%sparse, %x : tensor<8xbf16>, tensor<8xbf16>)
+      outs(%x : tensor<8xbf16>) -> tensor<8xbf16>
+  return %sum : tensor<8xbf16>
+}
+
 // This one reads another element than it writes.
 // CHECK-LABEL: func @scan(
 // CHECK:         linalg.add
