@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(CAPI)
 add_subdirectory(Runtime)
 add_subdirectory(Precision)
 add_subdirectory(Support)

@@ -1,0 +1,6 @@
+add_amp_executable(amp-capi-tests
+  TrainingTest.cpp
+
+  LINK_LIBS AmpCAPI GTest::gtest_main
+)
+add_test(NAME capi COMMAND amp-capi-tests)
