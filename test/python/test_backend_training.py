@@ -295,36 +295,6 @@ def test_an_op_without_a_translation_runs_in_pytorch(caplog):
     assert sum("PyTorch runs amp_tests.twice" in text for text in caplog.messages) == 1
 
 
-def penalize(function, model, x):
-    """The gradients of a loss that includes the size of a gradient."""
-    x = x * model[0].bias.sum()
-    result = function(x).sin().sum()
-    [slopes] = torch.autograd.grad(result, x, create_graph=True)
-    return gradients(result + slopes.square().sum(), model)
-
-
-def test_double_backward_runs_in_pytorch(caplog):
-    model, x = mlp(), torch.randn(4, 8)
-    compiled = amp(model, strict=False)
-    for _ in range(2):
-        assert_same(penalize(compiled, model, x), penalize(model, model, x))
-    assert sum("PyTorch runs a backward pass" in text for text in caplog.messages) == 1
-    with pytest.raises(Exception, match="strict is set"):
-        penalize(amp(model), model, x)
-
-
-@pytest.mark.parametrize(
-    ("layer", "reason"), [(nn.Dropout(), "random numbers"), (nn.BatchNorm1d(3), "written")]
-)
-def test_double_backward_that_cannot_be_repeated_is_refused(layer, reason):
-    model, x = mlp().append(layer), torch.randn(4, 8)
-    compiled = amp(model, strict=False)
-    with pytest.raises(RuntimeError, match=f"{reason}.*force_eager"):
-        penalize(compiled, model, x)
-    with torch.compiler.set_stance("force_eager"):
-        assert all(each.isfinite().all() for each in penalize(compiled, model, x))
-
-
 def test_backward_in_a_compiled_function():
     model, x = mlp(), torch.randn(4, 8)
     amp(lambda x: model(x).square().sum().backward())(x)

@@ -1,9 +1,10 @@
 """Has PyTorch differentiate a graph when a backward pass is to be differentiated in turn.
 
-Only the backward pass tells that, so the forward pass is then run again. A call refers to its
-arguments weakly: it is rare that they are wanted, and then they are mostly still alive.
+Only the backward pass tells that, so the forward pass is then run again, as the first call found
+it. What runs is Dynamo's graph: a functional one has lost `no_grad` and custom gradients.
 """
 
+import contextlib
 import functools
 import weakref
 from collections.abc import Callable, Sequence
@@ -11,57 +12,125 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._functorch._aot_autograd.descriptors import PlainAOTInput
+from torch._functorch.partitioners import is_rng_op
 from torch.fx import GraphModule
 
-from .randomness import draw_keys, has_effects
+from .randomness import count_keys, drawing_again, has_effects
+from .saving import find_mutated
 from .sizes import holds_tensors
 
 Gradients = Sequence[Tensor | None]
 
 
-def can_run_again(forward: GraphModule) -> bool:
-    """Whether a functional graph draws no random numbers and has no effects."""
-    return not any(
-        node.target is draw_keys or (holds_tensors(node) and has_effects(node))
-        for node in forward.graph.nodes
-        if node.op == "call_function"
-    )
+class _Alias(torch.autograd.Function):
+    """Shares a tensor's data and its history so far. A view would also get its later history."""
+
+    @staticmethod
+    def forward(context: Any, tensor: Tensor) -> Tensor:
+        return tensor.detach()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Any:
+        return gradients
 
 
-def allow_double_backward(
-    compiled: Callable[..., Any], eager: Callable[..., Any] | None, announce: Callable[[], None]
-) -> Callable[..., Any]:
-    """`eager` does what `compiled` does, unless that cannot be done twice."""
+class _Kept:
+    """An argument of a call. It has no way to the call's node, which would be a cycle."""
 
-    def call(*arguments: Any) -> Any:
-        held = [(weakref.ref(x), _version(x)) if isinstance(x, Tensor) else x for x in arguments]
-        start = torch._C._autograd._get_sequence_nr()
-        results = compiled(*arguments)
-        if node := _find_node(results, start):
-            numbers = [x.output_nr if getattr(x, "grad_fn", None) is node else -1 for x in results]
-            node.register_hook(functools.partial(hook, held, numbers))
-        return results
+    def __init__(self, tensor: Tensor, is_written: bool, weakly: bool) -> None:
+        self._owned = None
+        if is_written:
+            tensor = self._owned = tensor.clone()
+        elif not weakly:
+            if not tensor.requires_grad:
+                tensor = tensor.detach()
+            elif not tensor.is_leaf:
+                tensor = _Alias.apply(tensor)
+            self._owned = tensor
+        self._reference = weakref.ref(tensor)
+        self._version = _version(tensor)
 
-    def replace_gradients(
-        held: list[Any], numbers: list[int], gradients: Gradients, tangents: Gradients
-    ) -> Gradients | None:
-        if not torch.is_grad_enabled():
-            return None
-        arguments = [_recover(*each) if isinstance(each, tuple) else each for each in held]
-        given = {number for number, tangent in enumerate(tangents) if tangent is not None}
-        tensors = [each for each in arguments if isinstance(each, Tensor)]
-        if eager is None or not given <= set(numbers) or len(tensors) != len(gradients):
-            raise _refusal("it draws random numbers, is under autocast, or returns views")
-        announce()
+    def recover(self) -> Tensor:
+        tensor = self._reference()
+        if tensor is None:
+            raise _refusal("an argument has been freed under saved-tensor hooks")
+        if _version(tensor) != self._version:
+            raise _refusal("an argument has been written since")
         # One argument may be computed from another, and that path is not this graph's.
-        arguments = [x.view_as(x) if isinstance(x, Tensor) else x for x in arguments]
-        tensors = [each for each in arguments if isinstance(each, Tensor)]
-        results = dict(zip(numbers, eager(*arguments), strict=True))
+        return tensor.view_as(tensor)
+
+
+class DoubleBackward:
+    """Keeps what a call began with, until a backward pass frees the call's saved tensors."""
+
+    def __init__(
+        self,
+        module: GraphModule,
+        forward: GraphModule,
+        autocast: tuple[torch.dtype, bool],
+        announce: Callable[[], None],
+    ) -> None:
+        """`forward` is the functional form of `module`."""
+        self._eager, self._autocast, self._announce = module.forward, autocast, announce
+        sources = [node.meta["desc"] for node in find_mutated(forward.graph)]
+        self._written = sorted(each.idx for each in sources if isinstance(each, PlainAOTInput))
+        self._writes_aliases = len(self._written) != len(sources)
+        nodes = [node for node in forward.graph.nodes if node.op == "call_function"]
+        self._keys = count_keys(forward)
+        self._draws = self._keys > 0 or any(map(is_rng_op, nodes))
+        self._has_effects = any(
+            holds_tensors(node) and has_effects(node) and not is_rng_op(node) for node in nodes
+        )
+
+    def wrap(self, compiled: Callable[..., Any]) -> Callable[..., Any]:
+        hook = torch.compiler.disable(self._replace_gradients)
+
+        def call(*arguments: Any) -> Any:
+            # Such hooks are there to save memory, as `torch.utils.checkpoint` does.
+            weakly = torch._C._autograd._top_saved_tensors_default_hooks(True) is not None
+            kept = [
+                _Kept(x, index in self._written, weakly) if isinstance(x, Tensor) else x
+                for index, x in enumerate(arguments)
+            ]
+            generator = torch.get_rng_state() if self._draws else None
+            start = torch._C._autograd._get_sequence_nr()
+            results = compiled(*arguments)
+            if node := _find_node(results, start):
+                node.register_hook(functools.partial(hook, kept, generator, _locate(node, results)))
+            return results
+
+        return call
+
+    def _replace_gradients(
+        self,
+        kept: list[Any],
+        generator: Tensor | None,
+        places: dict[int, tuple[int, bool]],
+        gradients: Gradients,
+        tangents: Gradients,
+    ) -> Gradients | None:
+        try:
+            if not torch.is_grad_enabled():
+                return None
+            arguments = [each.recover() if isinstance(each, _Kept) else each for each in kept]
+        finally:
+            if not torch._C._autograd._get_current_graph_task_keep_graph():
+                kept.clear()
+        given = [number for number, tangent in enumerate(tangents) if tangent is not None]
         wanted = [index for index, gradient in enumerate(gradients) if gradient is not None]
         if not given or not wanted:
             return None
+        if self._has_effects:
+            raise _refusal("it has an op with effects")
+        tensors = [each for each in arguments if isinstance(each, Tensor)]
+        known = {*range(len(self._written)), *places}
+        if self._writes_aliases or len(tensors) != len(gradients) or not known >= set(given):
+            raise _refusal("its arguments or results alias each other")
+        self._announce()
+        outputs = self._run_again(arguments, generator, places)
         found = torch.autograd.grad(
-            [results[number] for number in given],
+            [outputs[number] for number in given],
             [tensors[index] for index in wanted],
             [tangents[number] for number in given],
             create_graph=True,
@@ -69,19 +138,27 @@ def allow_double_backward(
         )
         return tuple(map(dict(zip(wanted, found, strict=True)).get, range(len(gradients))))
 
-    hook = torch.compiler.disable(replace_gradients)
-    return call
+    def _run_again(
+        self,
+        arguments: Sequence[Any],
+        generator: Tensor | None,
+        places: dict[int, tuple[int, bool]],
+    ) -> dict[int, Tensor]:
+        """The outputs of the call's node, of which the written arguments come first."""
+        copies = [x.clone() if i in self._written else x for i, x in enumerate(arguments)]
+        with (
+            contextlib.nullcontext() if generator is None else drawing_again(generator, self._keys),
+            torch.autocast("cpu", *self._autocast),
+        ):
+            results = self._eager(*copies)
+        outputs = dict(enumerate(copies[index] for index in self._written))
+        for number, (index, is_base) in places.items():
+            outputs[number] = results[index]._base if is_base else results[index]
+        return outputs
 
 
 def _version(tensor: Tensor) -> int:
     return 0 if tensor.is_inference() else tensor._version
-
-
-def _recover(reference: Callable[[], Tensor | None], version: int) -> Tensor:
-    tensor = reference()
-    if tensor is None or _version(tensor) != version:
-        raise _refusal("an argument or a buffer has been written or freed")
-    return tensor
 
 
 def _find_node(results: Sequence[Any], start: int) -> Any:
@@ -92,6 +169,17 @@ def _find_node(results: Sequence[Any], start: int) -> Any:
             if node is not None and hasattr(node, "_forward_cls") and node._sequence_nr() >= start:
                 return node
     return None
+
+
+def _locate(node: Any, results: Sequence[Any]) -> dict[int, tuple[int, bool]]:
+    """For each output of `node`: the index of a result, and whether it is that result's base."""
+    places = {}
+    for is_base in (True, False):
+        for index, result in enumerate(results):
+            tensor: Any = getattr(result, "_base", None) if is_base else result
+            if getattr(tensor, "grad_fn", None) is node:
+                places[tensor.output_nr] = index, is_base
+    return places
 
 
 def _refusal(reason: str) -> RuntimeError:

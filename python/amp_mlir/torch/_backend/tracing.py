@@ -20,7 +20,7 @@ from torch.utils._pytree import tree_leaves
 
 from .._importer import decomposition_table, training_decomposition_table
 from .compiler import GraphCompiler
-from .double_backward import allow_double_backward, can_run_again
+from .double_backward import DoubleBackward
 from .randomness import guard_way_of_drawing, may_be_checkpointed, seed
 from .saving import find_mutated, split
 from .single_pass import trace_once
@@ -55,7 +55,11 @@ def _trace_with_autograd(
 ) -> Callable[..., Any]:
     is_checkpointed = may_be_checkpointed()
     backward: Any = None
-    is_repeatable = not torch._C._is_any_autocast_enabled()
+    double_backward: DoubleBackward | None = None
+    announce = functools.partial(
+        compiler.leave_to_pytorch, "a backward pass", "create_graph=True asks for its own graph"
+    )
+    autocast = torch.get_autocast_dtype("cpu"), torch.is_autocast_enabled("cpu")
 
     def find_frozen(graph: Graph, indices: Collection[int]) -> set[Node]:
         return {
@@ -78,8 +82,8 @@ def _trace_with_autograd(
         return forward, backward
 
     def compile_forward(forward: GraphModule, _: object) -> Callable[..., Any]:
-        nonlocal backward, is_repeatable
-        is_repeatable &= can_run_again(forward)
+        nonlocal backward, double_backward
+        double_backward = DoubleBackward(module, forward, autocast, announce)
         if context := TracingContext.try_get():
             # Compiled code overwrites no saved tensor, so any backward pass may retain them.
             context.fw_metadata.bw_donated_idxs = []  # type: ignore[union-attr]
@@ -108,12 +112,7 @@ def _trace_with_autograd(
             inference_compiler=compile_inference,  # type: ignore[arg-type]
             decompositions=training_decomposition_table() if trains else decomposition_table(),
         )
-    if backward is None:
-        return compiled
-    announce = functools.partial(
-        compiler.leave_to_pytorch, "a backward pass", "create_graph=True asks for its own graph"
-    )
-    return allow_double_backward(compiled, module.forward if is_repeatable else None, announce)
+    return double_backward.wrap(compiled) if double_backward else compiled
 
 
 @contextlib.contextmanager
