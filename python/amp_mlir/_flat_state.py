@@ -14,8 +14,9 @@ from ._groups import FlatArgument, Signature
 Arguments = Sequence[Any] | Mapping[int, Any]
 _Outcome = TypeVar("_Outcome")
 
-# A write through `.data` leaves no trace in a version, so each call also compares this many
-# elements of each master with its narrow copy.
+# A write through `.data` leaves no trace in a version. So each call casts a buffer of up to this
+# many elements anew, and in a larger one compares a few of each master with its narrow copy.
+_ALWAYS_CAST = 1 << 24
 _SAMPLES = 8
 
 _get_version = operator.attrgetter("_version")
@@ -87,7 +88,11 @@ class _Binding:
         """The narrow copy of `buffer`, cast anew if the host has changed a member."""
         if buffer.narrow is None or buffer.narrow.dtype != dtype:
             buffer.narrow = buffer.data.to(dtype)
-        elif buffer.versions is None or buffer.versions != _read_versions(members):
+        elif (
+            self.layout.size <= _ALWAYS_CAST
+            or buffer.versions is None
+            or buffer.versions != _read_versions(members)
+        ):
             buffer.narrow.copy_(buffer.data)
         else:
             expected = buffer.data.index_select(0, self._samples).to(dtype)

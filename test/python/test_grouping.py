@@ -175,7 +175,9 @@ def test_arrays_are_updated_too(type):
     ],
     ids=["element", "data", "numpy", "replaced", "strided", "other_layout", "other_type"],
 )
-def test_the_narrow_copy_follows_its_master(change):
+@pytest.mark.parametrize("limit", [0, _flat_state._ALWAYS_CAST])
+def test_the_narrow_copy_follows_its_master(change, limit, monkeypatch):
+    monkeypatch.setattr(_flat_state, "_ALWAYS_CAST", limit)
     function = TensorFunction(compile_step())
     arguments = place(function, make_arguments())
     function(arguments)

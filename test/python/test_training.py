@@ -361,12 +361,22 @@ class Applies(nn.Module):
         return self.function(x)
 
 
+class Redrawing(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        return functional.dropout(x)
+
+    @staticmethod
+    def backward(context, gradient):
+        return functional.dropout(gradient)
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda x: x * torch.linalg.svdvals(x), r"aten._linalg_svd.* in module '1' \(Applies\)"),
         (lambda x: x if x.sum() > 0 else -x, "branches on the values"),
-        (lambda x: checkpoint(functional.dropout, x, use_reentrant=False), "checkpointing"),
+        (Redrawing.apply, "random numbers in the backward pass"),
     ],
 )
 def test_what_cannot_be_compiled_is_named(function, message):

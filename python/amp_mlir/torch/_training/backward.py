@@ -1,7 +1,6 @@
 """Traces the forward and the backward pass as one functional graph."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +20,13 @@ from torch.fx import GraphModule, Node
 from torch.fx.experimental import symbolic_shapes
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
+from torch.nn.modules.batchnorm import _NormBase
 
 from .._importer import ExportError, describe, seed_random_ops, training_decomposition_table
 from .batch import Batch
 from .locations import Locations
 from .pieces import KEY, LOSS, Piece, Slot, Tensors
+from .plain_paths import plain_paths
 from .view import ModelView
 
 aten = torch.ops.aten
@@ -101,22 +102,34 @@ def trace_backward(
         arguments = batch.rebuild([given["batch", index] for index in range(len(examples))])
         lent = {name: given["model", name] for name in view.tensors}
         with view.replaced(lent), locations.following_forward():
+            were_finite = [each.isfinite() for each in _read_variances(view)]
             loss = objective(*arguments)
             locations.follow_backward(loss)
-            results = _differentiate(loss, objective.weight, {name: lent[name] for name in trained})
+            value = _check_variances(loss.detach(), were_finite, _read_variances(view))
+            leaves = {name: lent[name] for name in trained}
+            results = _differentiate(loss, value, objective.weight, leaves)
             results |= _find_writes(view, lent)
         outputs.extend(results)
         return [from_fun(each) for each in results.values()]
 
     try:
-        with _as_compiler(), mode, enable_python_dispatcher(), FunctionalTensorMode():
+        with (
+            plain_paths(view.modules.values()),
+            mode,
+            enable_python_dispatcher(),
+            FunctionalTensorMode(),
+        ):
             table = training_decomposition_table()
             module = make_fx(flat, table, _disable_torch_fn_metadata_mode=True)(*fakes.values())
     except _DEPENDS_ON_DATA as error:
         raise ExportError(
             "cannot compile the step: the model or the loss branches on the values in a tensor, "
-            "or makes a Python number of one, as a batch norm with momentum=None does"
+            "or makes a Python number of one"
         ) from error
+    except ZeroDivisionError as error:
+        if all(tensor.numel() for tensor in batch.tensors):
+            raise
+        raise ValueError("the batch is empty") from error
     except RuntimeError as error:
         if "mutating a non-functional tensor" not in str(error):
             raise
@@ -144,28 +157,26 @@ def trace_backward(
     )
 
 
-@contextmanager
-def _as_compiler() -> Iterator[None]:
-    """Makes the model take its plain paths."""
-    before = torch.compiler._is_compiling_flag, torch._C._get_mkldnn_enabled()
-    # Libraries ask this before they take a short cut that depends on data.
-    torch.compiler._is_compiling_flag = True
-    # Else an LSTM is one opaque op.
-    torch._C._set_mkldnn_enabled(False)
-    try:
-        with torch.compiler.set_stance("force_eager"):
-            yield
-    finally:
-        torch.compiler._is_compiling_flag = before[0]
-        torch._C._set_mkldnn_enabled(before[1])
+def _read_variances(view: ModelView) -> list[torch.Tensor]:
+    norms = [each for each in view.modules.values() if isinstance(each, _NormBase)]
+    return [each.running_var for each in norms if each.training and each.running_var is not None]
+
+
+def _check_variances(
+    loss: torch.Tensor, were_finite: Sequence[torch.Tensor], variances: Sequence[torch.Tensor]
+) -> torch.Tensor:
+    """Makes the loss NaN if a variance has overflowed, which its norm would hide as zeros."""
+    pairs = zip(were_finite, variances, strict=True)
+    overflows = [was_finite & ~variance.isfinite() for was_finite, variance in pairs]
+    return torch.where(torch.cat(overflows).any(), torch.nan, loss) if overflows else loss
 
 
 def _differentiate(
-    loss: torch.Tensor, weight: float, leaves: Mapping[str, torch.Tensor]
+    loss: torch.Tensor, value: torch.Tensor, weight: float, leaves: Mapping[str, torch.Tensor]
 ) -> Tensors:
+    """`value` is the loss as it is checked and reported."""
     if not loss.requires_grad or not leaves:
         raise ValueError("the loss depends on no parameter that the optimizer is to train")
-    value = loss.detach()
     seed = torch.ops.amp.loss_seed(torch.full_like(value, weight), value)
     gradients = torch.autograd.grad(loss, list(leaves.values()), seed, allow_unused=True)
     results = {LOSS: value}
@@ -203,13 +214,13 @@ def _draws(node: Node) -> bool:
 
 
 def _refuse_redraws(module: GraphModule) -> None:
-    """A dropout that the backward pass recomputes would draw another mask."""
+    """A dropout that a custom function recomputes would draw another mask."""
     (seed,) = module.graph.find_nodes(op="call_function", target=torch.ops.amp.loss_seed.default)
     for node in module.graph.nodes:
         if node > seed and _draws(node):
             raise ExportError(
                 f"cannot compile {describe(node)}: it draws random numbers in the backward pass; "
-                "turn activation checkpointing off"
+                "for activation checkpointing, use torch.utils.checkpoint"
             )
 
 

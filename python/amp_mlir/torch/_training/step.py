@@ -4,6 +4,8 @@ import dataclasses
 import logging
 import math
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +37,8 @@ _logger = logging.getLogger("amp_mlir")
 _ABSENT: Any = object()
 # Seeds are below 2^62, so to add this once for each rank cannot overflow.
 _SEEDS_APART = 0x9E3779B97
+# What users, timers and job schedulers stop a run with.
+_INTERRUPTS = signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGUSR1, signal.SIGUSR2
 
 
 class TrainStep:
@@ -173,6 +177,9 @@ class TrainStep:
         norm = float(results[NORM]) if NORM in results else None
         updated = status == COMMITTED
         return StepResult(loss, self.scale, updated, not updated, status == FORWARD_OVERFLOW, norm)
+
+    def __getstate__(self) -> None:
+        raise TypeError("a TrainStep cannot be copied or pickled; use its state_dict() or save()")
 
     def state_dict(self) -> dict[str, Any]:
         """A copy of all that a resumed run needs to be bit-identical."""
@@ -322,12 +329,9 @@ class TrainStep:
         values: Mapping[Slot, Any],
         written: Sequence[str],
     ) -> Tensors:
-        counter = int(self._random[1])
-        try:
+        with _holding_interrupts():
             results = program(values, redo=self._batches == 1)
-        finally:
-            # Ctrl-C arrives as the call returns. The counter still tells whether it committed.
-            if has_committed := int(self._random[1]) != counter:
+            if has_committed := int(results[STATUS]) == COMMITTED:
                 plan.commit()
                 self._window.commit(view)
         # A scheduler warns unless it sees this.
@@ -357,6 +361,24 @@ def _resolve_type(options: Options) -> Options:
         return options
     model = _model.compile("func.func @main() { return }", cache=True)
     return dataclasses.replace(options, type=model.type)
+
+
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """Keeps Ctrl-C, and a handler that saves on SIGTERM, from seeing half of an update."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = _INTERRUPTS if is_main else ()
+    handlers = {each: handler for each in numbers if callable(handler := signal.getsignal(each))}
+    held: list[Any] = []
+    try:
+        for number in handlers:
+            signal.signal(number, lambda *event: held.append(event))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number, frame in held:
+            handlers[number](number, frame)
 
 
 @contextmanager
