@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.nn.utils import parametrizations
 from torch.utils import checkpoint
 
-from amp_mlir.torch import TrainStep
+from amp_mlir.torch import ExportError, TrainStep
 from amp_mlir.torch._training.optimizers import Plan
 from training_support import Twins, assert_identical, make_batch, make_mlp, make_stateful, make_step
 
@@ -48,6 +48,9 @@ MODELS = {
         nn.GroupNorm(1, 4),
         nn.PReLU(),
         parametrizations.spectral_norm(nn.Linear(4, 3)),
+    ),
+    "distribution": lambda: Calling(
+        lambda model, x: torch.distributions.Normal(model(x), 2.0).log_prob(x[:, :3]), make_mlp()
     ),
     "gradient penalty": lambda: Calling(add_slopes, make_mlp()),
 }
@@ -150,6 +153,33 @@ def test_ctrl_c_waits_for_the_whole_update(monkeypatch):
     finally:
         signal.signal(signal.SIGINT, before)
     assert_identical(step.state_dict(), undisturbed.state_dict())
+
+
+@pytest.mark.parametrize("first", [0, torch.zeros(())])
+def test_state_that_is_dropped_gets_a_warning(first, caplog):
+    def count(model, x):
+        model.calls = model.calls + 1
+        return model(x * model.calls)
+
+    model, _, step = make_step(lambda: Calling(count, make_mlp()), type="f32")
+    model.inner.calls = first
+    step(*make_batch(0))
+    assert "assigns 'inner.calls'" in caplog.text
+    assert model.inner.calls is first
+
+
+def test_a_weight_that_is_computed_on_each_call_gets_no_warning(caplog):
+    make_step(lambda: nn.utils.spectral_norm(nn.Linear(6, 3)), type="f32")[2](*make_batch(0))
+    assert "assigns" not in caplog.text
+
+
+def test_an_assignment_to_data_is_refused():
+    def average(model, x):
+        model[1].running_mean.data = model[1].running_mean * 0.5
+        return model(x)
+
+    with pytest.raises(ExportError, match="assigns to a tensor's `data`"):
+        make_step(lambda: Calling(average, make_stateful()))[2](*make_batch(0))
 
 
 def test_an_empty_batch_is_named():

@@ -1,5 +1,6 @@
 """Traces the forward and the backward pass as one functional graph."""
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,8 @@ from .plain_paths import plain_paths
 from .view import ModelView
 
 aten = torch.ops.aten
+
+_logger = logging.getLogger("amp_mlir")
 
 _DEPENDS_ON_DATA = (
     DataDependentOutputException,
@@ -96,6 +99,7 @@ def trace_backward(
         fakes["model", name].requires_grad_()
     locations = Locations(view.modules)
     outputs: list[Slot] = []
+    loose_after: dict[str, object] = {}
 
     def flat(*tensors: torch.Tensor) -> list[Any]:
         given: Any = dict(zip(fakes, [to_fun(each) for each in tensors], strict=True))
@@ -109,6 +113,7 @@ def trace_backward(
             leaves = {name: lent[name] for name in trained}
             results = _differentiate(loss, value, objective.weight, leaves)
             results |= _find_writes(view, lent)
+            loose_after.update(view.read_loose_state())
         outputs.extend(results)
         return [from_fun(each) for each in results.values()]
 
@@ -143,6 +148,7 @@ def trace_backward(
         op="call_function", target=aten._assert_tensor_metadata.default
     ):
         module.graph.erase_node(node)
+    _warn_of_lost_state(view.read_loose_state(), loose_after, captured)
     _refuse_redraws(module)
     seed_random_ops(module, key)
     module.graph.eliminate_dead_code()
@@ -200,6 +206,24 @@ def _find_writes(view: ModelView, lent: Mapping[str, torch.Tensor]) -> Tensors:
         if new is None or new.shape != old.shape or new.dtype != old.dtype:
             raise ExportError(f"cannot compile the step: the buffer '{name}' changes shape or type")
     return {("model", name): tensor.detach() for name, tensor in written.items()}
+
+
+def _warn_of_lost_state(
+    before: Mapping[str, object], after: Mapping[str, object], captured: Tensors
+) -> None:
+    def is_lost(old: object, new: object) -> bool:
+        if isinstance(old, torch.Tensor):
+            # One that is replaced unread, as by weight norm, carries nothing to the next call.
+            return new is not old and any(old is each for each in captured.values())
+        return new is not old and (isinstance(new, torch.Tensor) or new != old)
+
+    if lost := [name for name, new in after.items() if is_lost(before.get(name), new)]:
+        _logger.warning(
+            "the forward pass assigns '%s'%s, which a TrainStep does not keep; what is to last "
+            "must be a registered buffer",
+            lost[0],
+            f" and {len(lost) - 1} more" if lost[1:] else "",
+        )
 
 
 def _writes_input(node: Node) -> bool:

@@ -6,10 +6,13 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
+from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.nn import Module
 from torch.nn.modules import transformer
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.utils import checkpoint
+
+from .._importer import ExportError
 
 
 @contextmanager
@@ -23,6 +26,11 @@ def plain_paths(modules: Iterable[Module]) -> Iterator[None]:
         # Libraries ask this before they take a short cut that depends on data.
         replace(torch.compiler, "_is_compiling_flag", True)
         replace(transformer, "_detect_is_causal_mask", _is_said_to_be_causal)
+        replace(torch.distributions.Distribution, "_validate_args", False)
+        # The trace would not see an assignment to `data`.
+        stack.callback(delattr, FunctionalTensor, "data")
+        data: Any = torch.Tensor.data
+        FunctionalTensor.data = property(data.__get__, _refuse_data)  # type: ignore[assignment]
         # To run a checkpointed region again would draw other masks and update statistics twice.
         replace(checkpoint, "CheckpointFunction", _RunOnce)
         replace(checkpoint, "_checkpoint_without_reentrant_generator_impl", _do_nothing_around)
@@ -40,6 +48,12 @@ def plain_paths(modules: Iterable[Module]) -> Iterator[None]:
 
 def _is_said_to_be_causal(mask: object, is_causal: bool | None = None, size: object = None) -> bool:
     return is_causal is True
+
+
+def _refuse_data(tensor: torch.Tensor, value: object) -> None:
+    raise ExportError(
+        "cannot compile the step: it assigns to a tensor's `data`; use `data.copy_` instead"
+    )
 
 
 class _RunOnce:

@@ -81,6 +81,15 @@ class ModelView:
         for path, module in self.modules.items():
             yield from ((path, k, x) for k, x in vars(module).items() if torch.is_tensor(x))
 
+    def read_loose_state(self) -> dict[str, object]:
+        """The modules' numbers and unregistered tensors, by path."""
+        return {
+            f"{path}.{key}" if path else key: value
+            for path, module in self.modules.items()
+            for key, value in vars(module).items()
+            if key != "training" and isinstance(value, int | float | torch.Tensor)
+        }
+
     @contextmanager
     def replaced(self, tensors: Mapping[str, torch.Tensor]) -> Iterator[None]:
         """Lends the modules other tensors, and then undoes all that was assigned to them."""
