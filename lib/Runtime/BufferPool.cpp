@@ -18,6 +18,7 @@ constexpr int64_t maxIdleBytes = int64_t(64) << 20;
 constexpr int64_t sparedCallCount = 4;
 /// From this size, a request may get a buffer that is up to twice as large.
 constexpr int64_t minBorrowingBytes = int64_t(64) << 10;
+constexpr int borrowedClasses = 4;
 
 /// One mapping, which is unmapped with its last user.
 struct Slab {
@@ -118,7 +119,7 @@ Block *BufferPool::carve(int sizeClass, bool isPassing) {
   }
   auto *block = new (slab->next) Block;
   block->slab = slab;
-  block->sizeClass = short(sizeClass);
+  block->sizeClass = block->servedClass = short(sizeClass);
   block->isPassing = isPassing;
   slab->next += bytes;
   ++slab->users;
@@ -137,7 +138,8 @@ void BufferPool::takeIdle(Block *block) {
 Block *BufferPool::findIdle(int sizeClass, Lifetime lifetime) const {
   bool borrows = lifetime == Lifetime::Recurring &&
                  getCapacity(sizeClass) >= minBorrowingBytes;
-  int last = std::min(sizeClass + (borrows ? 4 : 0), sizeClassCount - 1);
+  int last =
+      std::min(sizeClass + (borrows ? borrowedClasses : 0), sizeClassCount - 1);
   Block *spare = nullptr;
   for (int i = sizeClass; i <= last; ++i) {
     for (Block *block = idle[i].newest; block; block = block->older) {
@@ -152,19 +154,34 @@ Block *BufferPool::findIdle(int sizeClass, Lifetime lifetime) const {
   return spare;
 }
 
+/// Scratch is back before another op asks, so it may have any buffer that this
+/// call has used. Then ops need the most that one needs, not the sum.
+Block *BufferPool::findScratch(int sizeClass) const {
+  for (int i = sizeClass; i < sizeClassCount; ++i)
+    for (Block *block = idle[i].newest; block; block = block->older)
+      if (!block->isPassing &&
+          (i <= sizeClass + borrowedClasses ||
+           (block->pool == this && block->idleSince == endedCalls)))
+        return block;
+  return nullptr;
+}
+
 Buffer BufferPool::allocate(int64_t bytes, Lifetime lifetime) {
   require(bytes >= 0, "cannot allocate ", bytes, " bytes");
   if (bytes > getCapacity(sizeClassCount - 1))
     throw outOfMemory(bytes);
   int sizeClass = getSizeClass(bytes);
   std::lock_guard lock(mutex);
-  Block *block = findIdle(sizeClass, lifetime);
+  bool isLent = lifetime == Lifetime::Scratch && bytes >= minBorrowingBytes;
+  Block *block =
+      isLent ? findScratch(sizeClass) : findIdle(sizeClass, lifetime);
   if (block)
     takeIdle(block);
   else
     block = carve(sizeClass, lifetime == Lifetime::Passing);
   block->pool = this;
-  block->servedClass = short(sizeClass);
+  if (!isLent)
+    block->servedClass = short(sizeClass);
   ++liveCount;
   return Buffer(block->getBuffer());
 }

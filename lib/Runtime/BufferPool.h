@@ -23,6 +23,8 @@ class BufferPool;
 struct Slab;
 
 enum class Lifetime : char {
+  /// Released before the op that asks for it ends.
+  Scratch,
   /// Wanted again by the next call.
   Recurring,
   /// Held for long, so it gets no buffer of a larger class.
@@ -86,7 +88,7 @@ public:
 
   BufferPool();
 
-  Buffer allocate(int64_t bytes, Lifetime lifetime = Lifetime::Recurring);
+  Buffer allocate(int64_t bytes, Lifetime lifetime = Lifetime::Scratch);
   static void release(void *buffer) noexcept;
 
   /// Gives idle memory beyond a limit back to the system, sparing what the
@@ -105,6 +107,7 @@ private:
   void close() noexcept;
   Block *carve(int sizeClass, bool isPassing);
   Block *findIdle(int sizeClass, Lifetime lifetime) const;
+  Block *findScratch(int sizeClass) const;
   static void takeIdle(Block *block);
   template <typename Predicate>
   void discardIdleIf(Predicate predicate);

@@ -133,7 +133,7 @@ void ampDiscard(void *object) {
 void *ampAllocate(int64_t bytes) {
   void *buffer = nullptr;
   guard(nullptr, nullptr, [&](AmpCall &call) {
-    buffer = call.own(call.context.pool->allocate(bytes));
+    buffer = call.own(call.context.pool->allocate(bytes, Lifetime::Recurring));
   });
   return buffer;
 }

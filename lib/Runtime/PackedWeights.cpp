@@ -38,7 +38,8 @@ Buffer PackedWeights::create(AmpContext &context, const AmpTensor &weights,
     original = copyToNewBuffer(context, *createCopy(given, layout),
                                weights.data, layout.getDenseBytes());
   }
-  Buffer object = context.pool->allocate(sizeof(PackedWeights));
+  Buffer object =
+      context.pool->allocate(sizeof(PackedWeights), Lifetime::Lasting);
   new (object.get()) PackedWeights(layout, panels, std::move(original));
   Block::of(object.get())->finalize = [](void *buffer) {
     static_cast<PackedWeights *>(buffer)->~PackedWeights();

@@ -71,8 +71,9 @@ def PlanBuffersPass : Pass<"amp-plan-buffers", "::mlir::func::FuncOp"> {
   let description = [{
     Replaces a function's temporary buffers of static size by views of one
     allocation. Each takes the lowest offset that is free while it lives, so the
-    memory in use tends to be in cache. Results, buffers of dynamic size and
-    those inside regions keep their own allocations. Run it before deallocation.
+    memory in use tends to be in cache. Beyond 64 MiB, the largest are placed
+    first if that saves memory. Results, buffers of dynamic size and those inside
+    regions keep their own allocations. Run it before deallocation.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::memref::MemRefDialect"];

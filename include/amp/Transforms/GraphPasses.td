@@ -196,7 +196,7 @@ def AssignLayoutsPass : Pass<"amp-assign-layouts", "::mlir::func::FuncOp"> {
 }
 
 def FuseCastsPass : Pass<"amp-fuse-casts", "::mlir::func::FuncOp"> {
-  let summary = "Let layer norms and attention round their results";
+  let summary = "Let norms, attention and loops round their own results";
   let description = [{
     Replaces a cast of a `dnn.layer_norm`'s f32 result, which may come after
     reshapes, with the norm's `rounded` result. In a post-norm block, the

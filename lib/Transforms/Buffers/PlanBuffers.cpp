@@ -24,6 +24,12 @@ constexpr int64_t kArenaAlignment = 64;
 /// Larger buffers keep their own allocations, so that offsets cannot overflow.
 constexpr int64_t kMaxPlannedBytes = int64_t{1} << 40;
 
+/// No cache holds a larger arena, so its size matters more than its order.
+constexpr int64_t kMaxCachedArenaBytes = int64_t{64} << 20;
+
+/// Packing takes quadratic time.
+constexpr size_t kMaxPackedBuffers = 20000;
+
 namespace {
 struct PlannedBuffer {
   memref::AllocOp alloc;
@@ -104,6 +110,43 @@ static int64_t assignOffsets(MutableArrayRef<PlannedBuffer> buffers) {
   return arenaBytes;
 }
 
+/// Places the largest buffers first, which leaves fewer holes but takes no heed
+/// of what is in cache. Returns the arena's size.
+static int64_t packOffsets(MutableArrayRef<PlannedBuffer> buffers) {
+  auto bySize = llvm::to_vector(llvm::make_pointer_range(buffers));
+  llvm::stable_sort(bySize, [](const auto *left, const auto *right) {
+    return left->bytes > right->bytes;
+  });
+  auto liesLower = [](const auto *left, const auto *right) {
+    return left->offset < right->offset;
+  };
+  SmallVector<const PlannedBuffer *> placed;
+  int64_t arenaBytes = 0;
+  for (PlannedBuffer *buffer : bySize) {
+    buffer->offset = 0;
+    for (const PlannedBuffer *other : placed) {
+      if (buffer->offset + buffer->bytes <= other->offset)
+        break;
+      if (other->first <= buffer->last && buffer->first <= other->last)
+        buffer->offset = std::max(buffer->offset, other->offset + other->bytes);
+    }
+    placed.insert(llvm::upper_bound(placed, buffer, liesLower), buffer);
+    arenaBytes = std::max(arenaBytes, buffer->offset + buffer->bytes);
+  }
+  return arenaBytes;
+}
+
+static int64_t planArena(SmallVector<PlannedBuffer> &buffers) {
+  int64_t arenaBytes = assignOffsets(buffers);
+  if (arenaBytes <= kMaxCachedArenaBytes || buffers.size() > kMaxPackedBuffers)
+    return arenaBytes;
+  SmallVector<PlannedBuffer> packed = buffers;
+  int64_t packedBytes = packOffsets(packed);
+  if (packedBytes < arenaBytes)
+    buffers = std::move(packed);
+  return std::min(arenaBytes, packedBytes);
+}
+
 namespace {
 struct PlanBuffers : amp::impl::PlanBuffersPassBase<PlanBuffers> {
   void runOnOperation() override {
@@ -113,7 +156,7 @@ struct PlanBuffers : amp::impl::PlanBuffersPassBase<PlanBuffers> {
     SmallVector<PlannedBuffer> buffers = findTemporaries(function);
     if (buffers.size() < 2)
       return;
-    int64_t arenaBytes = assignOffsets(buffers);
+    int64_t arenaBytes = planArena(buffers);
     numArenaBytes += arenaBytes;
 
     IRRewriter rewriter(&getContext());

@@ -22,6 +22,21 @@ func.func @chain(%x: memref<20xf32>) -> memref<20xf32> {
   return %d : memref<20xf32>
 }
 
+// In order of use, the last buffer would not fit the first one's hole, and the
+// arena would take 160 MB.
+// CHECK-LABEL: func @large
+// CHECK: memref.alloc() {{.*}} : memref<128000000xi8>
+func.func @large(%value: i8) {
+  %a = memref.alloc() : memref<32000000xi8>
+  %b = memref.alloc() : memref<32000000xi8>
+  %c = memref.alloc() : memref<96000000xi8>
+  linalg.fill ins(%value : i8) outs(%a : memref<32000000xi8>)
+  linalg.copy ins(%a : memref<32000000xi8>) outs(%b : memref<32000000xi8>)
+  linalg.fill ins(%value : i8) outs(%c : memref<96000000xi8>)
+  linalg.fill ins(%value : i8) outs(%b : memref<32000000xi8>)
+  return
+}
+
 // A buffer lives as long as any view or selection of it.
 // CHECK-LABEL: func @aliases
 // CHECK: memref.alloc() {{.*}} : memref<128xi8>

@@ -115,6 +115,20 @@ TEST_F(CallTest, ARepeatedCallMapsNothing) {
   }
 }
 
+TEST_F(CallTest, ScratchBorrowsWhatTheCallHasReleased) {
+  ampFree(ampAllocate(64 << 20));
+  int64_t before = count(AMP_COUNTER_SYSTEM_ALLOCATIONS);
+  // A norm copies a source whose rows are not contiguous.
+  std::vector<float> data(300 * 256, 1), result(data.size());
+  const int64_t sizes[] = {300, 256}, columns[] = {1, 300}, rows[] = {256, 1};
+  AmpTensor from = {data.data(), sizes, columns, 2, AMP_F32};
+  AmpTensor to = {result.data(), sizes, rows, 2, AMP_F32};
+  AmpLayerNormParams params = {0, /*rms=*/1};
+  ampLayerNorm(here, &params, &from, nullptr, nullptr, nullptr, &to);
+  EXPECT_NEAR(result.back(), 1, 1e-6);
+  EXPECT_EQ(count(AMP_COUNTER_SYSTEM_ALLOCATIONS), before);
+}
+
 TEST_F(CallTest, PackingLeavesNoIdleCopies) {
   const AmpConvolutionParams params = {unitWindow, 1, {}};
   Tensor source(dice, AMP_F32, {1, 64, 3, 3}),
