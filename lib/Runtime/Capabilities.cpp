@@ -20,8 +20,7 @@ bool isNarrowForced() {
   return value && std::strcmp(value, "1") == 0;
 }
 
-/// The one emulation that oneDNN has, and its kernels' names do not show it.
-static bool isEmulated(AmpFloatType type) {
+bool isEmulated(AmpFloatType type) {
   return type == AMP_BF16 && hasIsa(dnnl::cpu_isa::avx512_core) &&
          !hasIsa(dnnl::cpu_isa::avx512_core_bf16);
 }

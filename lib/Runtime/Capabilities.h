@@ -12,6 +12,9 @@ namespace mlir::amp::runtime {
 /// Whether oneDNN may use `isa`. It heeds ONEDNN_MAX_CPU_ISA.
 bool hasIsa(dnnl::cpu_isa isa);
 
+/// The one emulation that oneDNN has, and its kernels' names do not show it.
+bool isEmulated(AmpFloatType type);
+
 /// Whether AMP_FORCE_NARROW asks for emulated primitives too.
 bool isNarrowForced();
 

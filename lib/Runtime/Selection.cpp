@@ -69,6 +69,15 @@ static bool isGoodPair(const Problem &problem, AmpFloatType source,
          (source == AMP_F32 && problem.prefersNarrowWeights);
 }
 
+/// Whether an f32 contraction would have to emulate the rounding of its result.
+/// oneDNN accepts that, but then uses an instruction that the CPU lacks.
+static bool roundsIllegally(const Problem &problem, AmpFloatType source,
+                            Widening widening) {
+  const Operand *output = findRole(problem, Role::Output);
+  return output && source == AMP_F32 &&
+         isEmulated(getKernelType(*output, widening));
+}
+
 void notifyOfWidening(AmpContext &context, AmpFloatType type) {
   context.notify(concat("where oneDNN has no fast ", getTypeName(type),
                         " kernel on this CPU, its f32 kernel runs on the "
@@ -93,7 +102,8 @@ static std::optional<Selection> findFastKernel(AmpContext &context,
                             Widening::Inputs, Widening::Weights}) {
     AmpFloatType type = getKernelType(source, widening);
     if (weights &&
-        !isGoodPair(problem, type, getKernelType(*weights, widening)))
+        (!isGoodPair(problem, type, getKernelType(*weights, widening)) ||
+         roundsIllegally(problem, type, widening)))
       continue;
     for (bool usesFallbackLayouts : {false, true}) {
       Selection selection = ask(problem, widening, usesFallbackLayouts);
