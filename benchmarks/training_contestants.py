@@ -69,7 +69,7 @@ def train_step(task: Task, type: str) -> Step:
 
 
 def backend(task: Task, type: str) -> Step:
-    options = {"type": type, "strict": True}
+    options: dict[str, Any] = {"type": type, "strict": True}
     return _ordinary_loop(
         task, type, False, lambda f: torch.compile(f, backend="amp", options=options)
     )
@@ -95,7 +95,7 @@ def _ordinary_loop(
     """Images are channels-last, the optimizer is fused, and a compiler gets the loss too."""
     model, x = task.model, task.x
     if x.dim() == 4:
-        model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        model.to(memory_format=torch.channels_last)
         x = x.contiguous(memory_format=torch.channels_last)
     optimizer = task.optimizer(model.parameters())
     scaler = torch.amp.GradScaler("cpu", enabled=type == "f16")

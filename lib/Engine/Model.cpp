@@ -122,7 +122,7 @@ llvm::Error Model::Impl::load() {
           jit->lookUp(code.prepareSymbol).moveInto(prepareFunction.entryPoint))
     return error;
   if (llvm::any_of(code.argumentUses,
-                   [](ArgumentUse use) { return use.isFrozen; }))
+                   [](const ArgumentUse &use) { return use.isFrozen; }))
     return llvm::Error::success();
   // Constant weights are prepared once and for all, and then not needed.
   llvm::Error error = prepare({}).moveInto(constantValues);

@@ -15,7 +15,7 @@ public:
   ScalarMath(OpBuilder &builder, Location loc) : builder(loc, builder) {}
 
   template <typename OpType, typename... Operands>
-  Value apply(Operands... operands) {
+  Value apply(const Operands &...operands) {
     return builder.create<OpType>(operands...);
   }
 

@@ -72,7 +72,8 @@ static bool absorbNormUser(dnn::BatchNormTrainingOp norm,
   for (Operation *scalar : program.getOps()) {
     if (addend || norm.getAddend())
       break;
-    if ((addend = matchNormAddend(program, scalar)))
+    addend = matchNormAddend(program, scalar);
+    if (addend)
       x = scalar->getResult(0);
   }
   // The statistics have users of their own, so the norm cannot move down.

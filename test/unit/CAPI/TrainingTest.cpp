@@ -52,10 +52,9 @@ protected:
 
   /// The status, or -1 if the call fails.
   int run(const std::vector<void *> &data, const AmpRunOptions *how) {
-    std::vector<AmpArgument> arguments;
+    std::vector<AmpArgument> arguments(data.size());
     for (size_t i = 0; i < data.size(); ++i)
-      arguments.push_back(
-          {ampModelGetArgumentType(model.get(), i), data[i], 0});
+      arguments[i] = {ampModelGetArgumentType(model.get(), i), data[i], 0};
     std::vector<AmpResult *> results(ampModelGetNumResults(model.get()));
     if (!ampModelRunWithOptions(model.get(), arguments.data(), arguments.size(),
                                 results.data(), how, onError))
