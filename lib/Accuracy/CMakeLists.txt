@@ -1,0 +1,5 @@
+add_amp_library(AmpAccuracy
+  SwitchedModel.cpp
+
+  LINK_LIBS AmpEngine
+)

@@ -1,0 +1,1 @@
+#include "Accuracy/SwitchedModel.h"
