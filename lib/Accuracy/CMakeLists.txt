@@ -1,4 +1,5 @@
 add_amp_library(AmpAccuracy
+  ResultError.cpp
   SwitchedModel.cpp
 
   LINK_LIBS AmpEngine

@@ -3,23 +3,11 @@
 #ifndef AMP_ACCURACY_COMPARISON_H
 #define AMP_ACCURACY_COMPARISON_H
 
+#include "Accuracy/ResultError.h"
 #include "Accuracy/Samples.h"
 #include "Accuracy/SwitchedModel.h"
 
 namespace mlir::amp {
-
-/// The distance of a result from its f32 value, summed over samples.
-struct ResultError {
-  /// An element that is NaN in both, or the same infinity, has no error. Any
-  /// other that is not finite has an infinite one.
-  void add(const Array &result, const Array &reference);
-
-  /// The L2 norm of the difference, over that of the f32 value.
-  double getRelative() const;
-
-  double maxAbsolute = 0, errorSquares = 0, referenceSquares = 0;
-  int64_t nonFinite = 0, referenceNonFinite = 0;
-};
 
 struct OpComparison {
   ProbedOp op;

@@ -5,12 +5,14 @@ add_amp_library(AmpEngine
   CompiledCode.cpp
   Compiler.cpp
   DiskCache.cpp
+  Elements.cpp
   Frontend.cpp
   Invocation.cpp
   Jit.cpp
   Model.cpp
   SharedPacks.cpp
   State.cpp
+  StateCopies.cpp
 
   LINK_LIBS AmpPipelines AmpRuntime
 )

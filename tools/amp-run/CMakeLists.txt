@@ -1,5 +1,4 @@
 add_amp_executable(amp-run
-  Elements.cpp
   Inputs.cpp
   Npy.cpp
   NpyHeader.cpp
@@ -9,5 +8,5 @@ add_amp_executable(amp-run
   Timing.cpp
   amp-run.cpp
 
-  LINK_LIBS AmpEngine
+  LINK_LIBS AmpAccuracy
 )

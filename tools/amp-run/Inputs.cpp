@@ -1,7 +1,7 @@
 //===- Inputs.cpp - Arguments from files or at random ---------------------===//
 
 #include "Inputs.h"
-#include "Elements.h"
+#include "Engine/Elements.h"
 #include "Npy.h"
 
 #include "llvm/ADT/Sequence.h"

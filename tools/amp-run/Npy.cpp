@@ -1,7 +1,7 @@
 //===- Npy.cpp - Arrays in NumPy's file format ----------------------------===//
 
 #include "Npy.h"
-#include "Elements.h"
+#include "Engine/Elements.h"
 #include "NpyHeader.h"
 #include "Support/NarrowFloats.h"
 

@@ -1,7 +1,8 @@
 //===- Results.cpp - Results, described in text ---------------------------===//
 
 #include "Results.h"
-#include "Elements.h"
+#include "Accuracy/ResultError.h"
+#include "Engine/Elements.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/Format.h"
@@ -14,12 +15,6 @@ using namespace mlir::amp;
 
 constexpr int64_t kElementsShown = 8;
 constexpr Number kInfiniteNumber = std::numeric_limits<Number>::infinity();
-
-static int64_t countNonFinite(const Array &array) {
-  return llvm::count_if(llvm::seq(array.type.getNumElements()), [&](int64_t i) {
-    return !std::isfinite(loadNumber(array, i));
-  });
-}
 
 static void printStatistics(raw_ostream &stream, const Array &array) {
   Number low = kInfiniteNumber, high = -kInfiniteNumber, sum = 0;
@@ -58,39 +53,17 @@ void mlir::amp::printSummary(raw_ostream &stream, ArrayRef<Array> results) {
   }
 }
 
-/// Zero for the same infinity or two NaNs, and infinite if only one is finite.
-static Number getDistance(Number value, Number reference) {
-  if (value == reference || (std::isnan(value) && std::isnan(reference)))
-    return 0;
-  Number distance = std::abs(value - reference);
-  return std::isnan(distance) ? kInfiniteNumber : distance;
-}
-
-static void printError(raw_ostream &stream, const Array &result,
-                       const Array &reference) {
-  Number largest = 0, errorSquares = 0, referenceSquares = 0;
-  for (int64_t index : llvm::seq(result.type.getNumElements())) {
-    Number expected = loadNumber(reference, index);
-    Number distance = getDistance(loadNumber(result, index), expected);
-    largest = std::max(largest, distance);
-    errorSquares += distance * distance;
-    if (std::isfinite(expected))
-      referenceSquares += expected * expected;
-  }
-  Number relative =
-      errorSquares == 0 ? 0 : std::sqrt(errorSquares / referenceSquares);
-  stream << llvm::format("max absolute error %.3Le, relative L2 error %.3Le",
-                         largest, relative)
-         << ", non-finite " << countNonFinite(result) << " ("
-         << countNonFinite(reference) << " in f32)\n";
-}
-
 void mlir::amp::printComparison(raw_ostream &stream, ArrayRef<Array> results,
                                 ArrayRef<Array> references) {
   for (auto [index, result, reference] : llvm::enumerate(results, references)) {
+    ResultError error;
+    error.add(result, reference);
     stream << "  result " << index << " (" << result.type.str() << "): ";
     if (result.type.shape == reference.type.shape)
-      printError(stream, result, reference);
+      stream << llvm::format("max absolute error %.3e, relative L2 error %.3e",
+                             error.maxAbsolute, error.getRelative())
+             << ", non-finite " << error.nonFinite << " ("
+             << error.referenceNonFinite << " in f32)\n";
     else
       stream << "the shape differs from f32's " << reference.type.str() << "\n";
   }

@@ -1,35 +1,16 @@
 //===- Steps.cpp - Repeated calls that carry state ------------------------===//
 
 #include "Steps.h"
-#include "Elements.h"
+#include "Engine/Elements.h"
 #include "Timing.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cmath>
-#include <cstring>
 
 using namespace mlir;
 using namespace mlir::amp;
-
-llvm::Expected<SmallVector<Array>>
-mlir::amp::cloneState(const Model &model, ArrayRef<Array> inputs) {
-  SmallVector<Array> clones(inputs);
-  for (auto [index, clone] : llvm::enumerate(clones))
-    if (model.getArgumentUse(index).isState())
-      if (llvm::Error error = allocateArray(clone.type).moveInto(clone))
-        return error;
-  restoreState(model, inputs, clones);
-  return clones;
-}
-
-void mlir::amp::restoreState(const Model &model, ArrayRef<Array> from,
-                             ArrayRef<Array> to) {
-  for (auto [index, source, target] : llvm::enumerate(from, to))
-    if (model.getArgumentUse(index).isState())
-      std::memcpy(target.data, source.data, source.type.getByteSize());
-}
 
 static std::string describeStatus(Number status) {
   if (status == AMP_STEP_COMMITTED)

@@ -3,16 +3,9 @@
 #ifndef TOOLS_AMP_RUN_STEPS_H
 #define TOOLS_AMP_RUN_STEPS_H
 
-#include "Engine/Model.h"
+#include "Engine/StateCopies.h"
 
 namespace mlir::amp {
-
-/// `inputs`, with copies in place of those that a call of `model` writes.
-llvm::Expected<SmallVector<Array>> cloneState(const Model &model,
-                                              ArrayRef<Array> inputs);
-
-/// Overwrites the state among `to` with that among `from`.
-void restoreState(const Model &model, ArrayRef<Array> from, ArrayRef<Array> to);
 
 struct StepsOutcome {
   /// The results of the last call, and its arguments as they were before it.

@@ -1,6 +1,6 @@
 //===- Elements.cpp - The numbers in an array -----------------------------===//
 
-#include "Elements.h"
+#include "Engine/Elements.h"
 #include "Support/NarrowFloats.h"
 
 #include "llvm/Support/CheckedArithmetic.h"

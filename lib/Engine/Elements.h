@@ -1,7 +1,7 @@
 //===- Elements.h - The numbers in an array ---------------------*- C++ -*-===//
 
-#ifndef TOOLS_AMP_RUN_ELEMENTS_H
-#define TOOLS_AMP_RUN_ELEMENTS_H
+#ifndef AMP_LIB_ENGINE_ELEMENTS_H
+#define AMP_LIB_ENGINE_ELEMENTS_H
 
 #include "Engine/Array.h"
 
@@ -36,4 +36,4 @@ std::string formatNumber(Number value, bool isFloat);
 
 } // namespace mlir::amp
 
-#endif // TOOLS_AMP_RUN_ELEMENTS_H
+#endif // AMP_LIB_ENGINE_ELEMENTS_H
