@@ -7,6 +7,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   target_compile_options(AmpPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
+add_subdirectory(Formats)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect)

@@ -48,7 +48,7 @@ add_library(AmpRuntime SHARED
 target_include_directories(AmpRuntime
   PUBLIC ${PROJECT_SOURCE_DIR}/include
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(AmpRuntime PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+target_link_libraries(AmpRuntime PRIVATE AmpFormats DNNL::dnnl OpenMP::OpenMP_CXX)
 target_compile_options(AmpRuntime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 set_target_properties(AmpRuntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden
