@@ -6,10 +6,11 @@ find_package(nanobind 2 REQUIRED CONFIG)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/amp_mlir)
 
 nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS
-  Fingerprint.cpp Model.cpp Native.cpp TensorFunction.cpp WeightStates.cpp)
+  Fingerprint.cpp Formats.cpp
+  Model.cpp Native.cpp TensorFunction.cpp WeightStates.cpp)
 # The libraries' symbols stay visible. Where another compiler built MLIR, a trait
 # has the same TypeID on both sides only because the loader merges its symbol.
-target_link_libraries(AmpPython PRIVATE AmpCAPI)
+target_link_libraries(AmpPython PRIVATE AmpCAPI AmpFormats)
 set_target_properties(AmpPython PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${package})

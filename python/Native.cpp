@@ -1,5 +1,6 @@
 //===- Native.cpp - The extension module amp_mlir._native -----------------===//
 
+#include "Formats.h"
 #include "Model.h"
 #include "TensorFunction.h"
 
@@ -163,4 +164,5 @@ NB_MODULE(_native, module) {
       .def("prepared_count", &TensorFunction::getPreparedCount)
       .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);
+  bindFormats(module);
 }

@@ -13,6 +13,7 @@ add_library(AmpRuntime SHARED
   Capabilities.cpp
   Context.cpp
   Copy.cpp
+  Formats/FakeQuant.cpp
   Invocation.cpp
   Kernel.cpp
   Layout.cpp

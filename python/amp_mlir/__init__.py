@@ -3,10 +3,11 @@
 import importlib
 from types import ModuleType
 
+from ._formats import bits_per_value, fake_quant
 from ._model import Model, ProfileEvent, compile
 from ._native import Error
 
-__all__ = ["Error", "Model", "ProfileEvent", "compile"]
+__all__ = ["Error", "Model", "ProfileEvent", "bits_per_value", "compile", "fake_quant"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -47,3 +47,22 @@ class TensorFunction:
     def preparations(self) -> int: ...
 
 def to_bytecode(source: bytes, name: bytes, /) -> bytes: ...
+
+class BlockFormat:
+    def __init__(
+        self,
+        name: str,
+        block_size: int | None,
+        rounding: str | None,
+        scale_rule: str | None,
+        exponent_bits: int | None,
+        mantissa_bits: int | None,
+        bias: int | None,
+        maximum: float | None,
+        /,
+    ) -> None: ...
+    def bits_per_value(self) -> float: ...
+
+def fake_quant(
+    format: BlockFormat, source: NDArray[Any], result: NDArray[Any], axis: int, /
+) -> None: ...
