@@ -10,6 +10,7 @@ add_amp_library(AmpEngine
   Invocation.cpp
   Jit.cpp
   Model.cpp
+  OpGraph.cpp
   SharedPacks.cpp
   State.cpp
   StateCopies.cpp

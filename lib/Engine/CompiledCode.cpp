@@ -21,8 +21,8 @@ bool ExternalConstant::assign(StringRef bytes) {
 /// One description serves both directions, so `Code` may be const.
 template <typename Archive, typename Code>
 static void transferCode(Archive &archive, Code &code) {
-  for (auto *text : {&code.oneDnnIR, &code.report, &code.entrySymbol,
-                     &code.prepareSymbol, &code.object})
+  for (auto *text : {&code.oneDnnIR, &code.report, &code.opGraph,
+                     &code.entrySymbol, &code.prepareSymbol, &code.object})
     archive.text(*text);
   archive.each(code.notices, [&](auto &notice) { archive.text(notice); });
   for (auto *types :

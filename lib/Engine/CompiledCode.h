@@ -59,7 +59,7 @@ struct CompiledCode {
   /// Returns nothing unless `bytes` are exactly what `serialize` gives.
   static std::optional<CompiledCode> deserialize(StringRef bytes);
 
-  std::string oneDnnIR, report;
+  std::string oneDnnIR, report, opGraph;
   /// The compiler's remarks and warnings.
   std::vector<std::string> notices;
 

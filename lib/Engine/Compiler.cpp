@@ -4,6 +4,7 @@
 #include "Conversion/EntryPointName.h"
 #include "Engine/CodeGen.h"
 #include "Engine/Frontend.h"
+#include "Engine/OpGraph.h"
 #include "Pipelines/Lowering.h"
 #include "Pipelines/Stages.h"
 #include "Support/Report.h"
@@ -145,6 +146,8 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
   if (failed(readSignature(compiled, code)))
     return failure();
   readPreparation(compiled, code);
+  if (options.makeReport)
+    code.opGraph = describeOpGraph(compiled);
 
   if (failed(runStage(module, addLoweringPasses)) || failed(verify(module)))
     return failure();

@@ -242,6 +242,8 @@ StringRef Model::getOneDnnIR() const { return impl->code.oneDnnIR; }
 
 StringRef Model::getReport() const { return impl->code.report; }
 
+StringRef Model::getOpGraph() const { return impl->code.opGraph; }
+
 int64_t Model::getCounter(AmpCounter counter) const {
   return ampContextCount(impl->context.get(), counter);
 }

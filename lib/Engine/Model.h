@@ -77,6 +77,9 @@ public:
   /// The decisions and their reasons as JSON, or nothing without `makeReport`.
   StringRef getReport() const;
 
+  /// What `describeOpGraph` gives, or nothing without `makeReport`.
+  StringRef getOpGraph() const;
+
   int64_t getCounter(AmpCounter counter) const;
 
   using ProfileHandler = function_ref<void(const AmpProfileEvent &)>;
