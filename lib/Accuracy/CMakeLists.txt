@@ -6,6 +6,15 @@ add_amp_library(AmpAccuracy
   ResultError.cpp
   OpObserver.cpp
   SwitchedModel.cpp
+  Tuning.cpp
+  Tuning/Candidates.cpp
+  Tuning/Judge.cpp
+  Tuning/PolicyWriter.cpp
+  Tuning/Search.cpp
+  Tuning/Source.cpp
+  Tuning/Summary.cpp
+  Tuning/TimeModel.cpp
+  Tuning/Units.cpp
 
   LINK_LIBS AmpEngine
 )

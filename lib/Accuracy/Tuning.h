@@ -12,12 +12,17 @@ struct TuningOptions {
   double maxError = 0;
 
   /// The error of one sample's results; that of a set of samples is the mean.
-  /// If empty, it is the greatest relative L2 error of any result.
+  /// If empty, a set's error is the greatest relative L2 error of any result,
+  /// over its samples together.
   std::function<llvm::Expected<double>(size_t sample, ArrayRef<Array> results,
                                        ArrayRef<Array> references)>
       metric;
 
   ProgressHandler progress;
+
+  /// The source compiled with the options and `makeReport`, if the caller has
+  /// it. That saves a compilation.
+  Model *model = nullptr;
 };
 
 struct Tuning {
@@ -40,9 +45,15 @@ struct Tuning {
   bool isWithinBudget = false;
   /// Whether no narrow op fits the budget.
   bool isOnlyF32 = false;
+  /// Whether the starting policy needed no change.
+  bool isUnchanged = false;
+  /// The number of samples whose f32 results are not all finite.
+  size_t nonFiniteSamples = 0;
 
   /// The locations that the new policy keeps in f32.
   std::vector<std::string> denied;
+  /// Those of them that overflow in the narrow type.
+  std::vector<std::string> overflowing;
   double totalFlops = 0, narrowFlops = 0;
   /// Whether times were measured, or else modelled from FLOPs and bytes.
   bool isTimeMeasured = false;
