@@ -6,7 +6,8 @@ find_package(nanobind 2 REQUIRED CONFIG)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/amp_mlir)
 
 nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS
-  Fingerprint.cpp Formats.cpp
+  Accuracy.cpp Arrays.cpp
+  BlockedProduct.cpp Fingerprint.cpp Formats.cpp
   Model.cpp Native.cpp TensorFunction.cpp WeightStates.cpp)
 # The libraries' symbols stay visible. Where another compiler built MLIR, a trait
 # has the same TypeID on both sides only because the loader merges its symbol.

@@ -1,82 +1,19 @@
 //===- Native.cpp - The extension module amp_mlir._native -----------------===//
 
+#include "Accuracy.h"
+#include "Arrays.h"
+#include "BlockedProduct.h"
 #include "Formats.h"
 #include "Model.h"
 #include "TensorFunction.h"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <array>
 #include <utility>
 
 using namespace mlir::amp::python;
-
-namespace {
-
-struct ElementInfo {
-  const char *name;
-  nb::dlpack::dtype dtype;
-};
-
-using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-
-} // namespace
-
-/// Indexed by `AmpElementType`. NumPy has no bf16, so that crosses as its bits.
-static constexpr std::array<ElementInfo, 10> kElements = {{
-    {"float64", nb::dtype<double>()},
-    {"float32", nb::dtype<float>()},
-    {"bfloat16", nb::dtype<uint16_t>()},
-    {"float16", {static_cast<uint8_t>(nb::dlpack::dtype_code::Float), 16, 1}},
-    {"int64", nb::dtype<int64_t>()},
-    {"int32", nb::dtype<int32_t>()},
-    {"int16", nb::dtype<int16_t>()},
-    {"int8", nb::dtype<int8_t>()},
-    {"uint8", nb::dtype<uint8_t>()},
-    {"bool", nb::dtype<bool>()},
-}};
-
-static AmpArgument toArgument(const Input &array, uint64_t version) {
-  for (size_t type = 0; type < kElements.size(); ++type)
-    if (kElements[type].dtype == array.dtype())
-      return {
-          {static_cast<AmpElementType>(type), array.ndim(), array.shape_ptr()},
-          array.data(),
-          version};
-  throw nb::type_error("unsupported element type");
-}
-
-static nb::object toNumpy(ResultOwner result) {
-  AmpTensorType type = ampResultGetType(result.get());
-  void *data = ampResultGetData(result.get());
-  std::vector<size_t> shape(type.sizes, type.sizes + type.rank);
-  nb::capsule owner(result.release(), [](void *pointer) noexcept {
-    ampResultDestroy(static_cast<AmpResult *>(pointer));
-  });
-  return nb::ndarray<nb::numpy>(data, shape.size(), shape.data(), owner,
-                                nullptr, kElements[type.elementType].dtype)
-      .cast(nb::rv_policy::reference);
-}
-
-static nb::list getParameters(const Model &model) {
-  nb::list parameters;
-  for (size_t index = 0; index < ampModelGetNumArguments(model.get());
-       ++index) {
-    AmpTensorType type = ampModelGetArgumentType(model.get(), index);
-    const void *initial = ampModelGetInitialValue(model.get(), index);
-    size_t width = kElements[type.elementType].dtype.bits / 8;
-    parameters.append(
-        nb::make_tuple(kElements[type.elementType].name,
-                       std::vector<int64_t>(type.sizes, type.sizes + type.rank),
-                       ampModelIsReadByPrepare(model.get(), index),
-                       ampModelGetStateResult(model.get(), index) >= 0,
-                       nb::bytes(initial, initial ? width : 0)));
-  }
-  return parameters;
-}
 
 static nb::tuple
 runOnArrays(Model &model,
@@ -89,26 +26,6 @@ runOnArrays(Model &model,
   RunOptions options;
   options.profile = profile;
   return model.run(arguments, options, toNumpy);
-}
-
-/// For each argument: its members, its master, and whether it is read narrow.
-static nb::list getGroups(const Model &model) {
-  nb::list groups;
-  for (size_t index = 0; index < ampModelGetNumArguments(model.get());
-       ++index) {
-    nb::list members;
-    for (size_t next = 0; next < ampModelGetNumMembers(model.get(), index);
-         ++next) {
-      auto [argument, offset, type] =
-          ampModelGetMember(model.get(), index, next);
-      members.append(nb::make_tuple(
-          argument, offset,
-          std::vector<int64_t>(type.sizes, type.sizes + type.rank)));
-    }
-    groups.append(nb::make_tuple(members, ampModelGetMaster(model.get(), index),
-                                 ampModelIsReadNarrow(model.get(), index)));
-  }
-  return groups;
 }
 
 static nb::dict getCounters(const Model &model) {
@@ -142,8 +59,9 @@ NB_MODULE(_native, module) {
       .def(nb::init<const nb::bytes &, const nb::bytes &, const std::string &,
                     const std::string &, bool, const nb::bytes &,
                     const nb::bytes &, bool>())
-      .def("parameters", getParameters)
-      .def("groups", getGroups)
+      .def("parameters",
+           [](const Model &model) { return getParameters(model.get()); })
+      .def("groups", [](const Model &model) { return getGroups(model.get()); })
       .def("run", runOnArrays)
       .def("take_notices", &Model::takeNotices)
       .def("counters", getCounters)
@@ -164,5 +82,7 @@ NB_MODULE(_native, module) {
       .def("prepared_count", &TensorFunction::getPreparedCount)
       .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);
+  bindAccuracy(module);
   bindFormats(module);
+  bindBlockedProduct(module);
 }

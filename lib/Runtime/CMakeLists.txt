@@ -8,6 +8,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(AmpRuntime SHARED
   BatchTile.cpp
+  Blocked/BlockedProduct.cpp
   BufferPool.cpp
   Call.cpp
   Capabilities.cpp
@@ -32,6 +33,7 @@ add_library(AmpRuntime SHARED
   Primitives/Convolution.cpp
   Primitives/ConvolutionBackward.cpp
   Primitives/Depthwise.cpp
+  Primitives/FakeQuantOp.cpp
   Primitives/LayerNorm.cpp
   Primitives/LayerNormBackward.cpp
   Primitives/Matmul.cpp
@@ -43,6 +45,7 @@ add_library(AmpRuntime SHARED
   Primitives/Softmax.cpp
   Primitives/WidthFolding.cpp
   Primitives/Window.cpp
+  Probe.cpp
   Problem.cpp
   Scaler.cpp
   Selection.cpp)

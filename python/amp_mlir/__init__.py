@@ -3,11 +3,30 @@
 import importlib
 from types import ModuleType
 
+from ._accuracy import compare, tune
+from ._blocked import BlockedWeights, blocked_matmul
+from ._findings import Comparison, OpComparison, Overflow, ResultError, Tuning
 from ._formats import bits_per_value, fake_quant
 from ._model import Model, ProfileEvent, compile
 from ._native import Error
 
-__all__ = ["Error", "Model", "ProfileEvent", "bits_per_value", "compile", "fake_quant"]
+__all__ = [
+    "BlockedWeights",
+    "Comparison",
+    "Error",
+    "Model",
+    "OpComparison",
+    "Overflow",
+    "ProfileEvent",
+    "ResultError",
+    "Tuning",
+    "bits_per_value",
+    "blocked_matmul",
+    "compare",
+    "compile",
+    "fake_quant",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -46,7 +46,42 @@ class TensorFunction:
     def prepared_count(self) -> int: ...
     def preparations(self) -> int: ...
 
+class SignatureView:
+    def parameters(self) -> list[tuple[str, list[int], bool, bool, bytes]]: ...
+    def groups(self) -> list[tuple[list[tuple[int, int, list[int]]], int, bool]]: ...
+
+class Study:
+    def __init__(
+        self,
+        source: bytes,
+        name: bytes,
+        type: str,
+        entry: str,
+        fold: bool,
+        policy: bytes,
+        sample_count: int,
+        host: object,
+        /,
+    ) -> None: ...
+    def compare(self, page: bytes, top: int, /) -> tuple[str, str]: ...
+    def tune(self, max_error: float, has_metric: bool, output: bytes, /) -> tuple[str, str]: ...
+
 def to_bytecode(source: bytes, name: bytes, /) -> bytes: ...
+
+class BlockedWeights:
+    def __init__(
+        self,
+        activations: BlockFormat,
+        weights: BlockFormat,
+        w: NDArray[Any],
+        is_transposed: bool,
+        /,
+    ) -> None: ...
+    def multiply(
+        self, a: NDArray[Any], bias: NDArray[Any] | None, result: NDArray[Any], /
+    ) -> None: ...
+
+def check_blocked_formats(activations: BlockFormat, weights: BlockFormat, /) -> str: ...
 
 class BlockFormat:
     def __init__(

@@ -2,6 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(amp-runtime-tests
   AttentionTest.cpp
+  BlockedProductTest.cpp
   CallTest.cpp
   ConvolutionBackwardTest.cpp
   ConvolutionTest.cpp
@@ -32,6 +33,6 @@ add_runtime_test(runtime-avx512-forced
 
 # The portable copy of the runtime's own vector code.
 add_test(NAME runtime-portable
-  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:GradientTest.*:LayerNormTest.*)
+  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:BlockedProductTest.*:GradientTest.*:LayerNormTest.*)
 set_tests_properties(runtime-portable PROPERTIES
   ENVIRONMENT ONEDNN_MAX_CPU_ISA=SSE41)
