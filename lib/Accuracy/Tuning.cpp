@@ -191,7 +191,14 @@ llvm::Error Tuner::compileStart() {
     return error;
   if (llvm::Error error = announce("compiling", 1, 2))
     return error;
-  if (llvm::Error error = compiler.compileSwitched(policy).moveInto(switched))
+  // A denial takes away an op's block formats too. So the reference has none,
+  // and what rounding does to each op stands in for what its formats do.
+  std::string plain = writePolicyWithoutFormats(written.policy);
+  StringRef type = model->getTypeName();
+  if (type == "f32" && plain != policy)
+    type = "bf16";
+  if (llvm::Error error =
+          compiler.compileSwitched(plain, type).moveInto(switched))
     return error;
   if (llvm::Error error = announce("compiling", 2, 2))
     return error;
@@ -209,7 +216,7 @@ llvm::Error Tuner::compileStart() {
 
 llvm::Error Tuner::findSeconds() {
   ArrayRef<ProbedOp> ops = switched->getOps();
-  if (!isNativeType(switched->getTypeName())) {
+  if (!isNativeType(model->getTypeName())) {
     llvm::append_range(seconds, llvm::map_range(ops, modelSeconds));
     return llvm::Error::success();
   }

@@ -60,8 +60,9 @@ CandidateCompiler::compile(StringRef policy) {
 }
 
 llvm::Expected<std::unique_ptr<SwitchedModel>>
-CandidateCompiler::compileSwitched(StringRef policy) {
+CandidateCompiler::compileSwitched(StringRef policy, StringRef type) {
   return compileWithPolicyText(options, policy, [&](CompileOptions each) {
+    each.type = type;
     return SwitchedModel::compile(source, std::move(each));
   });
 }

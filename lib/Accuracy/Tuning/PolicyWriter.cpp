@@ -70,16 +70,12 @@ static void writeDenial(raw_ostream &stream, const Denial &denial) {
     stream << "      - " << quoteYaml(pattern) << '\n';
 }
 
-std::string mlir::amp::writePolicy(StringRef start, ArrayRef<Denial> denials) {
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  FailureOr<YamlNode> root = parseYaml(start.empty() ? "version: 1" : start,
-                                       StringAttr::get(&context, "policy"));
-  assert(succeeded(root) && "the starting policy was checked");
-
+static std::string writePolicyTree(const YamlNode &root,
+                                   ArrayRef<Denial> denials) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   ArrayRef<YamlNode> overrides;
-  for (auto [key, value] : llvm::zip_equal(root->keys, root->values)) {
+  for (auto [key, value] : llvm::zip_equal(root.keys, root.values)) {
     if (key.text == "overrides") {
       overrides = value.values;
     } else if (value.keys.empty()) {
@@ -98,4 +94,42 @@ std::string mlir::amp::writePolicy(StringRef start, ArrayRef<Denial> denials) {
   for (const Denial &denial : denials)
     writeDenial(stream, denial);
   return text;
+}
+
+static YamlNode parseValidPolicy(StringRef text, MLIRContext &context) {
+  FailureOr<YamlNode> root = parseYaml(text.empty() ? "version: 1" : text,
+                                       StringAttr::get(&context, "policy"));
+  assert(succeeded(root) && "the starting policy was checked");
+  return std::move(*root);
+}
+
+std::string mlir::amp::writePolicy(StringRef start, ArrayRef<Denial> denials) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  return writePolicyTree(parseValidPolicy(start, context), denials);
+}
+
+static void eraseFormats(YamlNode &node) {
+  auto key = llvm::find_if(
+      node.keys, [](const YamlNode &each) { return each.text == "formats"; });
+  if (key != node.keys.end()) {
+    node.values.erase(node.values.begin() + (key - node.keys.begin()));
+    node.keys.erase(key);
+  }
+  llvm::for_each(node.values, eraseFormats);
+
+  auto isSetting = [](const YamlNode &each) {
+    return llvm::is_contained({"class", "fold", "rules"}, each.text);
+  };
+  // An override that is left with no setting would be an error.
+  if (node.kind == YamlNode::Kind::List)
+    llvm::erase_if(node.values, [&](const YamlNode &item) {
+      return !item.keys.empty() && llvm::none_of(item.keys, isSetting);
+    });
+}
+
+std::string mlir::amp::writePolicyWithoutFormats(StringRef start) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  YamlNode root = parseValidPolicy(start, context);
+  eraseFormats(root);
+  return writePolicyTree(root, {});
 }

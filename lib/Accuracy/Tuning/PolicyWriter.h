@@ -23,6 +23,9 @@ std::string escapePattern(StringRef name);
 /// All that the valid policy `start` says, followed by `denials`.
 std::string writePolicy(StringRef start, ArrayRef<Denial> denials);
 
+/// The same for no denials, and without the block formats.
+std::string writePolicyWithoutFormats(StringRef start);
+
 } // namespace mlir::amp
 
 #endif // AMP_ACCURACY_TUNING_POLICYWRITER_H
