@@ -57,8 +57,14 @@ static SmallVector<StringRef> listLevels(Subject subject, StringRef name) {
 }
 
 static bool matchesName(Subject subject, StringRef pattern, StringRef name) {
-  if (!pattern.ends_with("\\$") && pattern.consume_back("$"))
-    return matchesWholly(pattern, name);
+  // A `$` is quoted only if the `\` before it is not.
+  if (StringRef whole = pattern;
+      whole.consume_back("$") &&
+      (whole.size() - whole.rtrim('\\').size()) % 2 == 0) {
+    // This spares most of the work for a pattern that starts with `*`.
+    StringRef end = whole.substr(whole.find_last_of("*\\") + 1);
+    return name.ends_with(end) && matchesWholly(whole, name);
+  }
   return llvm::any_of(listLevels(subject, name), [&](StringRef level) {
     return matchesWholly(pattern, level);
   });
