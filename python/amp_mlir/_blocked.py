@@ -48,9 +48,7 @@ class BlockedWeights:
         self._packed = _native.BlockedWeights(left, right, dense, is_transposed)
 
     @overload
-    def multiply(  # type: ignore[overload-overlap]
-        self, a: "Tensor", bias: "ArrayLike | Tensor | None" = None
-    ) -> "Tensor": ...
+    def multiply(self, a: "Tensor", bias: "ArrayLike | Tensor | None" = None) -> "Tensor": ...
     @overload
     def multiply(self, a: ArrayLike, bias: "ArrayLike | Tensor | None" = None) -> Array: ...
     def multiply(self, a: Any, bias: Any = None) -> Any:

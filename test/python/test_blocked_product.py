@@ -19,7 +19,8 @@ def draw(*shape, seed=0):
 def assert_within_f32_sums(actual, a, w, blocks):
     """One rounding for each block, of a sum that is at most that of the magnitudes."""
     a, w = a.astype(np.float64), w.astype(np.float64)
-    assert actual.dtype == np.float32 and actual.shape == (a @ w).shape
+    assert actual.dtype == np.float32
+    assert actual.shape == (a @ w).shape
     assert (np.abs(actual - a @ w) <= blocks * 2.0**-24 * (np.abs(a) @ np.abs(w))).all()
 
 
