@@ -1,6 +1,11 @@
 include(Page/Embed.cmake)
 
 add_amp_library(AmpAccuracy
+  Comparison.cpp
+  ComparisonJson.cpp
+  ComparisonText.cpp
+  PolicyCopy.cpp
+  Shares.cpp
   Page.cpp
   Page/NodeMatcher.cpp
   ResultError.cpp

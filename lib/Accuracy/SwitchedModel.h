@@ -40,10 +40,14 @@ struct OpStatistics {
   double squares = 0;
   /// The elements that are finite in f32 and not in the narrow version.
   int64_t operandOverflows = 0, resultOverflows = 0;
-  /// Those that are zero in the narrow version alone.
+  /// Those that are zero in the narrow version alone. A result counts only if
+  /// it is too small for the narrow type.
   int64_t operandUnderflows = 0, resultUnderflows = 0;
   /// The squared distance between the versions' results, given equal operands.
+  /// It leaves out what is not finite in either.
   double errorSquares = 0;
+  /// The greatest finite magnitude in the operands that are cast.
+  double operandMagnitude = 0;
 };
 
 struct OpSeconds {

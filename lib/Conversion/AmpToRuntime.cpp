@@ -1,8 +1,10 @@
 //===- AmpToRuntime.cpp - amp ops as runtime calls ------------------------===//
 
 #include "Conversion/RuntimeLowering.h"
+#include "Dialect/Amp/Probe.h"
 #include "Dialect/Amp/Scaler.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,13 +23,14 @@ public:
   void emit(UnscaleOp op);
   void emit(AllReduceOp op);
   void emit(UpdateScaleOp op);
+  void emit(ProbeOp op);
 
 private:
   MemRefDescriptor describe(Value buffer);
   Value emitAddress(Value buffer);
 
-  /// An array of `AmpFloats`.
-  Value emitArrays(ValueRange buffers);
+  /// An array of `AmpFloats`, or with types of `AmpProbed`.
+  Value emitArrays(ValueRange buffers, bool withTypes = false);
 
   Value emitCount(size_t count) {
     return builder.emitInteger(static_cast<int64_t>(count));
@@ -60,7 +63,7 @@ Value ScalingCall::emitAddress(Value buffer) {
                                     cast<MemRefType>(buffer.getType()));
 }
 
-Value ScalingCall::emitArrays(ValueRange buffers) {
+Value ScalingCall::emitArrays(ValueRange buffers, bool withTypes) {
   SmallVector<Value> fields;
   for (Value buffer : buffers) {
     auto type = cast<MemRefType>(buffer.getType());
@@ -73,6 +76,8 @@ Value ScalingCall::emitArrays(ValueRange buffers) {
         count = builder.emit<LLVM::MulOp>(
             count, describe(buffer).size(builder, builder.getLoc(), dimension));
     llvm::append_values(fields, emitAddress(buffer), count);
+    if (withTypes)
+      fields.push_back(builder.emitInteger(*getProbedType(type)));
   }
   return builder.emitStackStruct(fields);
 }
@@ -116,16 +121,29 @@ void ScalingCall::emit(UpdateScaleOp op) {
        emitAddress(op.getValues()[1])}));
 }
 
+void ScalingCall::emit(ProbeOp op) {
+  ValueRange values = op.getValues();
+  Value answer =
+      builder.emitCall("ampProbe", builder.getI32Type(),
+                       {builder.emitInteger(op.getNumberAttr().getInt()),
+                        builder.emitInteger(*parseProbeStep(op.getStep()), 32),
+                        values.empty() ? builder.emitNull()
+                                       : emitArrays(values, /*withTypes=*/true),
+                        emitCount(values.size())});
+  op.getAnswer().replaceAllUsesWith(builder.emit<LLVM::ICmpOp>(
+      LLVM::ICmpPredicate::ne, answer, builder.emitInteger(0, 32)));
+}
+
 LogicalResult mlir::amp::lowerAmpOps(ModuleOp module, RuntimeBuilder &builder,
                                      const LLVMTypeConverter &converter) {
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (!isa_and_present<AmpDialect>(op->getDialect()))
+    if (!isa_and_present<AmpDialect>(op->getDialect()) || isa<FakeQuantOp>(op))
       return WalkResult::advance();
     if (failed(checkReadyForRuntime(op)))
       return failure();
     builder.moveTo(op);
     TypeSwitch<Operation *>(op)
-        .Case<AllReduceOp, ScaleOp, UnscaleOp, UpdateScaleOp>(
+        .Case<AllReduceOp, ProbeOp, ScaleOp, UnscaleOp, UpdateScaleOp>(
             [&](auto typed) { ScalingCall(builder, converter).emit(typed); });
     op->erase();
     return WalkResult::advance();

@@ -2,6 +2,7 @@
 
 #include "Engine/Compiler.h"
 #include "Conversion/EntryPointName.h"
+#include "Dialect/Amp/Probe.h"
 #include "Engine/CodeGen.h"
 #include "Engine/Frontend.h"
 #include "Engine/OpGraph.h"
@@ -124,12 +125,19 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
   StringRef name = entry->getName();
   code.entrySymbol = getEntryPointName(name);
 
+  // No policy could turn off the formats that the source has already.
+  if (options.withSwitches)
+    adoptEmulation(module);
   if (options.makeReport)
     Reporter::start(module, /*withRemarks=*/false);
   if (failed(runStage(module,
                       [&](OpPassManager &passes) {
-                        addOneDnnPasses(passes, pipeline,
-                                        options.narrowWeights);
+                        if (options.withSwitches)
+                          addSwitchedPasses(passes, pipeline,
+                                            options.narrowWeights, name);
+                        else
+                          addOneDnnPasses(passes, pipeline,
+                                          options.narrowWeights);
                       })) ||
       failed(
           dropSavedPartners(module, module.lookupSymbol<func::FuncOp>(name))) ||

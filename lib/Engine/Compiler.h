@@ -19,6 +19,7 @@ struct CodeOptions {
   bool fold = true;
   std::string policyFile;
   bool makeReport = false;
+  bool withSwitches = false;
 };
 
 /// Remarks and warnings go to `onNotice`, and into the result.

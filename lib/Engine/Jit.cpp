@@ -3,7 +3,9 @@
 #include "Engine/Jit.h"
 #include "Engine/CodeGen.h"
 #include "Engine/SharedPacks.h"
+#include "amp/Runtime/Emulation.h"
 #include "amp/Runtime/Gradients.h"
+#include "amp/Runtime/Probe.h"
 #include "amp/Runtime/Training.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -44,6 +46,7 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampConvolutionBackwardWeights);
   AMP_DEFINE(ampCurrentStatus);
   AMP_DEFINE(ampFail);
+  AMP_DEFINE(ampFakeQuantOp);
   AMP_DEFINE(ampFree);
   AMP_DEFINE(ampLayerNorm);
   AMP_DEFINE(ampLayerNormBackward);
@@ -54,6 +57,7 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampPoolingBackward);
   AMP_DEFINE(ampPrepareConvolution);
   AMP_DEFINE(ampPrepareMatmul);
+  AMP_DEFINE(ampProbe);
   AMP_DEFINE(ampReorder);
   AMP_DEFINE(ampScale);
   AMP_DEFINE(ampSoftmax);

@@ -54,6 +54,7 @@ llvm::Error Model::Impl::resolveOptions() {
   codeOptions.fold = options.fold;
   codeOptions.policyFile = options.policyFile;
   codeOptions.makeReport = options.makeReport;
+  codeOptions.withSwitches = options.withSwitches;
   if (!StringRef(options.type).equals_insensitive("auto")) {
     codeOptions.type = getCanonicalTypeName(options.type).value_or("");
     if (codeOptions.type.empty())
@@ -75,8 +76,9 @@ llvm::Error Model::Impl::resolveOptions() {
 
 llvm::Error
 Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
-  std::optional<DiskCache> cache =
-      options.useCache ? DiskCache::fromEnvironment() : std::nullopt;
+  std::optional<DiskCache> cache = options.useCache && !options.withSwitches
+                                       ? DiskCache::fromEnvironment()
+                                       : std::nullopt;
   std::optional<std::string> key =
       cache ? computeCacheKey(*source, codeOptions) : std::nullopt;
   if (!key)

@@ -32,6 +32,10 @@ struct CompileOptions {
   /// Whether to make a report for `Model::getReport`.
   bool makeReport = false;
 
+  /// Whether each op gets a narrow and an f32 version, for a probe handler to
+  /// choose from. Such code is never kept on disk.
+  bool withSwitches = false;
+
   /// Whether to keep compiled code on disk, and look for it there.
   bool useCache = false;
 

@@ -4,6 +4,7 @@
 #include "Pipelines/Lowering.h"
 #include "Pipelines/Stages.h"
 #include "amp/Conversion/Passes.h"
+#include "amp/Emulation/Passes.h"
 #include "amp/Precision/Passes.h"
 #include "amp/Transforms/Passes.h"
 #include "amp/Transforms/TrainingPasses.h"
@@ -24,6 +25,15 @@ static void addFolding(OpPassManager &pm,
                        const MixedPrecisionOptions &options) {
   if (options.fold)
     pm.addPass(createFoldConvBNPass());
+}
+
+/// Does nothing unless the policy has formats.
+static void addEmulation(OpPassManager &pm,
+                         const MixedPrecisionOptions &options) {
+  EmulatePassOptions emulation;
+  emulation.type = options.type;
+  emulation.isOptional = true;
+  pm.addPass(createEmulatePass(emulation));
 }
 
 static void addNarrowing(OpPassManager &pm,
@@ -49,9 +59,8 @@ void mlir::amp::addSelectionPasses(OpPassManager &pm,
   pm.addPass(createApplyPolicyPass({options.policy}));
 }
 
-void mlir::amp::addOneDnnPasses(OpPassManager &pm,
-                                const MixedPrecisionOptions &options,
-                                bool narrowWeights) {
+static void addRaisingAndFusion(OpPassManager &pm,
+                                const MixedPrecisionOptions &options) {
   pm.addPass(createLossScalePass({options.type}));
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addNestedPass<func::FuncOp>(createLiftBranchesPass());
@@ -63,10 +72,17 @@ void mlir::amp::addOneDnnPasses(OpPassManager &pm,
   pm.addNestedPass<func::FuncOp>(createAbsorbMovesPass());
   pm.addNestedPass<func::FuncOp>(createSimplifyAttentionPass());
   addFolding(pm, options);
+  addEmulation(pm, options);
   pm.addNestedPass<func::FuncOp>(createFuseBatchNormPass());
   pm.addNestedPass<func::FuncOp>(createFuseLookupsPass());
   pm.addNestedPass<func::FuncOp>(createFusePostOpsPass());
   pm.addNestedPass<func::FuncOp>(createFuseElementwisePass());
+}
+
+void mlir::amp::addOneDnnPasses(OpPassManager &pm,
+                                const MixedPrecisionOptions &options,
+                                bool narrowWeights) {
+  addRaisingAndFusion(pm, options);
   addNarrowing(pm, options);
   if (narrowWeights)
     pm.addPass(createNarrowWeightsPass());
@@ -85,6 +101,20 @@ void mlir::amp::addOneDnnPasses(OpPassManager &pm,
   pm.addPass(createHoistPreparePass());
 }
 
+void mlir::amp::addSwitchedPasses(OpPassManager &pm,
+                                  const MixedPrecisionOptions &options,
+                                  bool narrowWeights, StringRef entry) {
+  addRaisingAndFusion(pm, options);
+  pm.addPass(createMarkProbesPass({options.type, narrowWeights, entry.str()}));
+  pm.addPass(createStripPolicyPass());
+  // Layouts do not cross branches, so they come first.
+  pm.addPass(createSaveAsStoredPass());
+  pm.addNestedPass<func::FuncOp>(createAssignLayoutsPass());
+  pm.addPass(createInsertSwitchesPass());
+  addCleanUp(pm);
+  pm.addPass(createHoistPreparePass());
+}
+
 void mlir::amp::buildMixedPrecisionPipeline(
     OpPassManager &pm, const MixedPrecisionOptions &options) {
   addReportedPasses(pm, options, [&] {
@@ -93,6 +123,7 @@ void mlir::amp::buildMixedPrecisionPipeline(
     if (!options.policy.empty())
       addSelectionPasses(pm, options);
     addFolding(pm, options);
+    addEmulation(pm, options);
     addNarrowing(pm, options);
     if (!options.policy.empty())
       pm.addPass(createStripPolicyPass());
@@ -118,6 +149,7 @@ void mlir::amp::buildToLlvmPipeline(OpPassManager &pm,
 
 void mlir::amp::registerPasses() {
   registerAmpConversionPasses();
+  registerAmpEmulationPasses();
   registerAmpPrecisionPasses();
   registerAmpTrainingPasses();
   registerAmpTransformsPasses();

@@ -18,6 +18,10 @@ void addSelectionPasses(OpPassManager &pm,
 void addOneDnnPasses(OpPassManager &pm, const MixedPrecisionOptions &options,
                      bool narrowWeights = false);
 
+/// The same, with a narrow and an f32 version of each op of `entry`.
+void addSwitchedPasses(OpPassManager &pm, const MixedPrecisionOptions &options,
+                       bool narrowWeights, StringRef entry);
+
 } // namespace mlir::amp
 
 #endif // AMP_PIPELINES_STAGES_H

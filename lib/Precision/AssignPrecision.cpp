@@ -51,10 +51,7 @@ static void explainAsWritten(ModuleOp module, FloatType type,
                              Reporter &reporter) {
   // No port becomes narrow, so any narrow type will do.
   PortGraph graph(module, BFloat16Type::get(module.getContext()));
-  Assignment assignment;
-  assignment.narrow.resize(graph.groups.size());
-  assignment.summaries = classifyOps(graph, Policy(graph.narrowType));
-  assignment.reasons.assign(graph.ops.size(), Reason::None);
+  Assignment assignment = assignAsWritten(graph, Policy(graph.narrowType));
   explainAssignment(graph, assignment, computeTotals(graph, assignment), type,
                     reporter);
 }

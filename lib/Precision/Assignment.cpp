@@ -212,3 +212,12 @@ Assignment mlir::amp::assignPrecision(const PortGraph &graph,
                                       const Policy &policy) {
   return Assigner(graph, policy).run();
 }
+
+Assignment mlir::amp::assignAsWritten(const PortGraph &graph,
+                                      const Policy &policy) {
+  Assignment assignment;
+  assignment.narrow.resize(graph.groups.size());
+  assignment.summaries = classifyOps(graph, policy);
+  assignment.reasons.assign(graph.ops.size(), Reason::None);
+  return assignment;
+}

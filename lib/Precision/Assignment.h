@@ -23,6 +23,9 @@ struct Assignment {
 
 Assignment assignPrecision(const PortGraph &graph, const Policy &policy);
 
+/// Classifies the ops, and makes no port narrow.
+Assignment assignAsWritten(const PortGraph &graph, const Policy &policy);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_PRECISION_ASSIGNMENT_H

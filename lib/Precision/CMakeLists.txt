@@ -15,6 +15,8 @@ add_amp_library(AmpPrecision
   Gradients.cpp
   HoistCasts.cpp
   InsertCasts.cpp
+  InsertSwitches.cpp
+  MarkProbes.cpp
   MinCut.cpp
   ModelRegistry.cpp
   Models/Amp.cpp

@@ -1,9 +1,11 @@
 //===- Explanation.cpp - An assignment, for people ------------------------===//
 
 #include "Precision/Explanation.h"
+#include "Formats/BlockFormat.h"
 #include "Precision/CostModel.h"
 #include "Precision/PolicyFile.h"
 #include "Support/Overrides.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,8 +24,9 @@ public:
 
   AssignmentTotals computeTotals();
 
-  /// Empty if there is nothing to say about the op.
-  std::optional<json::Object> describe(OpId id);
+  /// Whether there is anything to say about the op.
+  bool isNotable(OpId id) const;
+  json::Object describe(OpId id);
 
 private:
   bool isNarrow(const PortInfo &port) const {
@@ -139,13 +142,35 @@ AssignmentTotals Outcome::computeTotals() {
   return totals;
 }
 
-std::optional<json::Object> Outcome::describe(OpId id) {
+bool Outcome::isNotable(OpId id) const {
+  Operation *op = graph.ops[id].op;
+  return (assignment.reasons[id] != Reason::None || isProduct(id)) &&
+         (op->getNumOperands() != 0 || op->getNumResults() != 0);
+}
+
+/// The block formats in which `op` gets its operands.
+static json::Array listFormats(Operation *op) {
+  json::Array entries;
+  for (OpOperand &operand : op->getOpOperands()) {
+    auto quantized = operand.get().getDefiningOp<FakeQuantOp>();
+    if (!quantized)
+      continue;
+    AmpBlockFormat format = quantized.getBlockFormat();
+    json::Object entry{{"operand", operand.getOperandNumber()},
+                       {"format", toJsonString(quantized.getFormat())},
+                       {"axis", quantized.getBlockedAxis()},
+                       {"block_size", format.blockSize},
+                       {"bits_per_value", formats::getBitsPerValue(format)}};
+    if (std::optional<StringRef> role = quantized.getRole())
+      entry["role"] = toJsonString(*role);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+json::Object Outcome::describe(OpId id) {
   Reason reason = assignment.reasons[id];
   Operation *op = graph.ops[id].op;
-  if ((reason == Reason::None && !isProduct(id)) ||
-      (op->getNumOperands() == 0 && op->getNumResults() == 0))
-    return std::nullopt;
-
   json::Array operands, results;
   for (OpOperand &operand : op->getOpOperands())
     operands.push_back(toJsonString(printType(getFinalType(&operand))));
@@ -166,12 +191,24 @@ std::optional<json::Object> Outcome::describe(OpId id) {
     entry["policy_line"] = line.getValue().getLimitedValue();
   if (isProduct(id))
     entry["flops"] = countFlops(id);
+  if (json::Array formats = listFormats(op); !formats.empty())
+    entry["formats"] = std::move(formats);
   return entry;
 }
 
 AssignmentTotals mlir::amp::computeTotals(const PortGraph &graph,
                                           const Assignment &assignment) {
   return Outcome(graph, assignment).computeTotals();
+}
+
+json::Array mlir::amp::describeOps(const PortGraph &graph,
+                                   const Assignment &assignment,
+                                   ArrayRef<OpId> ops) {
+  Outcome outcome(graph, assignment);
+  json::Array entries;
+  for (OpId id : ops)
+    entries.push_back(outcome.describe(id));
+  return entries;
 }
 
 static void remarkOnOp(Operation *op, const json::Object &entry) {
@@ -203,12 +240,12 @@ void mlir::amp::explainAssignment(const PortGraph &graph,
   json::Array entries;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     auto id = graph.opIds.find(op);
-    std::optional<json::Object> entry =
-        id == graph.opIds.end() ? std::nullopt : outcome.describe(id->second);
-    if (entry && reporter.wantsRemarks())
-      remarkOnOp(op, *entry);
-    if (entry)
-      entries.push_back(std::move(*entry));
+    if (id == graph.opIds.end() || !outcome.isNotable(id->second))
+      return;
+    json::Object entry = outcome.describe(id->second);
+    if (reporter.wantsRemarks())
+      remarkOnOp(op, entry);
+    entries.push_back(std::move(entry));
   });
 
   reporter.set("type", printType(type));

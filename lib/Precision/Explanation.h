@@ -26,6 +26,10 @@ struct AssignmentTotals {
 AssignmentTotals computeTotals(const PortGraph &graph,
                                const Assignment &assignment);
 
+/// The entries that a report has for `ops`, or would have.
+llvm::json::Array describeOps(const PortGraph &graph,
+                              const Assignment &assignment, ArrayRef<OpId> ops);
+
 /// Gives `reporter` each op's types and reason, and the totals. `type` is the
 /// type that was asked for.
 void explainAssignment(const PortGraph &graph, const Assignment &assignment,

@@ -1,7 +1,9 @@
 //===- NarrowWeights.cpp - Store weights in bf16, and compute in f32 ------===//
 
+#include "Precision/NarrowWeights.h"
 #include "Dialect/Amp/WeightOnly.h"
 #include "Precision/Assignment.h"
+#include "Precision/ModelRegistry.h"
 #include "Support/Report.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
@@ -89,37 +91,54 @@ static SmallVector<dnn::MatmulOp> findBoundMatmuls(ModuleOp module) {
   return found;
 }
 
+FailureOr<SmallVector<OpOperand *>>
+mlir::amp::findWeightsToNarrow(ModuleOp module) {
+  SmallVector<OpOperand *> found;
+  SmallVector<dnn::MatmulOp> matmuls = findBoundMatmuls(module);
+  if (matmuls.empty())
+    return found;
+  auto type = BFloat16Type::get(module.getContext());
+  FailureOr<Policy> policy = Policy::get(module, type);
+  if (failed(policy))
+    return failure();
+
+  // Pins, the policy and the safety rules all speak through the assignment.
+  PortGraph graph(module, type);
+  Assignment assignment = assignPrecision(graph, *policy);
+  for (dnn::MatmulOp matmul : matmuls) {
+    OpOperand &weights = matmul.getWeightsMutable();
+    auto port = graph.portIds.find(&weights);
+    if (port != graph.portIds.end() &&
+        assignment.narrow[graph.ports[port->second].group])
+      found.push_back(&weights);
+  }
+  return found;
+}
+
 namespace {
 
 struct NarrowWeights : amp::impl::NarrowWeightsPassBase<NarrowWeights> {
   void runOnOperation() override {
-    SmallVector<dnn::MatmulOp> matmuls = findBoundMatmuls(getOperation());
-    if (matmuls.empty())
-      return markAllAnalysesPreserved();
-    auto type = BFloat16Type::get(&getContext());
-    FailureOr<Policy> policy = Policy::get(getOperation(), type);
-    if (failed(policy))
+    FailureOr<SmallVector<OpOperand *>> found =
+        findWeightsToNarrow(getOperation());
+    if (failed(found))
       return signalPassFailure();
+    if (found->empty())
+      return markAllAnalysesPreserved();
 
-    // Pins, the policy and the safety rules all speak through the assignment.
-    PortGraph graph(getOperation(), type);
-    Assignment assignment = assignPrecision(graph, *policy);
     llvm::json::Array narrowed;
     DenseMap<Value, Value> casts;
     OpBuilder builder(&getContext());
-    for (dnn::MatmulOp matmul : matmuls) {
-      OpOperand &weights = matmul.getWeightsMutable();
-      auto port = graph.portIds.find(&weights);
-      if (port == graph.portIds.end() ||
-          !assignment.narrow[graph.ports[port->second].group])
-        continue;
-      Value &cast = casts[weights.get()];
+    for (OpOperand *weights : *found) {
+      Operation *matmul = weights->getOwner();
+      Value &cast = casts[weights->get()];
       if (!cast) {
-        builder.setInsertionPointAfterValue(weights.get());
-        cast = graph.getModel(matmul)->createCast(weights.get(), type,
-                                                  matmul.getLoc(), builder);
+        builder.setInsertionPointAfterValue(weights->get());
+        cast = lookupOpModel(matmul->getName())
+                   ->createCast(weights->get(), builder.getBF16Type(),
+                                matmul->getLoc(), builder);
       }
-      weights.set(cast);
+      weights->set(cast);
       narrowed.push_back(identifyOp(matmul));
     }
     numNarrowed += narrowed.size();

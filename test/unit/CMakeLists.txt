@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(Accuracy)
 add_subdirectory(CAPI)
 add_subdirectory(Runtime)
 add_subdirectory(Precision)

@@ -142,4 +142,40 @@ def InsertCastsPass : Pass<"amp-insert-casts", "::mlir::ModuleOp"> {
   ];
 }
 
+def MarkProbesPass : Pass<"amp-mark-probes", "::mlir::ModuleOp"> {
+  let summary = "Number the ops whose error is to be measured";
+  let description = [{
+    Chooses types as `--amp-assign-precision` does, but records them only on the
+    ops that compute float tensors, each of which also gets its number as
+    `amp.probed`. Ops that only move data or make weights are left out. A report
+    lists the ops under `probes`.
+  }];
+  let options = [
+    Option<"type", "type", "std::string", [{"bf16"}],
+           "The narrow type: bf16, f16, or f32 for none">,
+    Option<"narrowWeights", "narrow-weights", "bool", "false",
+           "With f32, record what --amp-narrow-weights would do">,
+    Option<"entry", "entry", "std::string", [{""}],
+           "The only public function to mark, or else all">,
+  ];
+  let dependentDialects = ["::mlir::amp::AmpDialect"];
+}
+
+def InsertSwitchesPass : Pass<"amp-insert-switches", "::mlir::ModuleOp"> {
+  let summary = "Give each marked op a narrow and an f32 version";
+  let description = [{
+    Carries out the marks of `--amp-mark-probes`. An op with an `amp.narrow`
+    record becomes two `scf.if` ops. The first casts its operands, runs it narrow
+    and widens its results. The second runs it as written, and overwrites those.
+    An `amp.probe` asks the host about each, and others show it operands and
+    results. All values between ops keep their types.
+  }];
+  let dependentDialects = [
+    "::mlir::amp::AmpDialect", "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // AMP_PRECISION_PASSES_TD

@@ -2,8 +2,10 @@
 
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "Dialect/Amp/Arguments.h"
+#include "Dialect/Amp/Probe.h"
 #include "Dialect/Amp/TrainingAttributes.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -19,6 +21,7 @@ void AmpDialect::initialize() {
 #define GET_OP_LIST
 #include "amp/Dialect/Amp/AmpOps.cpp.inc"
       >();
+  addOperations<FakeQuantOp>();
 }
 
 static LogicalResult verifyPrepareFunction(Operation *op, Attribute value) {
@@ -105,6 +108,12 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
       return success();
     return op->emitError() << "'" << name << "' must be a string";
   }
+  if (name == kProbedAttrName) {
+    auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+    if (number && number.getType().isSignlessInteger(64))
+      return success();
+    return op->emitError() << "'" << name << "' must be an i64";
+  }
   if (name == "amp.part_of") {
     auto places = dyn_cast<ArrayAttr>(attribute.getValue());
     if (places ? llvm::all_of(places, llvm::IsaPred<StringAttr>)
@@ -128,6 +137,14 @@ LogicalResult AmpDialect::verifyRegionArgAttribute(Operation *op, unsigned,
           verifyStepArgument(op, argIndex, attribute))
     return *result;
   StringAttr name = attribute.getName();
+  if (name == kRoleAttrName) {
+    auto role = dyn_cast<StringAttr>(attribute.getValue());
+    if (role && llvm::is_contained(kRoleNames, role.getValue()))
+      return success();
+    return op->emitError() << name << " on argument " << argIndex
+                           << " must be one of the strings "
+                           << llvm::join(ArrayRef(kRoleNames), ", ");
+  }
   if (name != kFrozenAttrName && name != kPreparedAttrName)
     return op->emitError() << "unknown attribute " << name << " on argument "
                            << argIndex;

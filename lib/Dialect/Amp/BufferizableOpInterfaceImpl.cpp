@@ -2,6 +2,7 @@
 
 #include "Dialect/Amp/Scaler.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,6 +11,14 @@
 using namespace mlir;
 using namespace mlir::amp;
 using namespace mlir::bufferization;
+
+static Value copyToDense(OpBuilder &builder, Location loc, Value buffer) {
+  Value dense = builder.create<memref::AllocOp>(
+      loc, memref::getMixedSizes(builder, loc, buffer),
+      cast<MemRefType>(buffer.getType()).getElementType());
+  builder.create<memref::CopyOp>(loc, buffer, dense);
+  return dense;
+}
 
 namespace {
 template <typename OpType>
@@ -33,11 +42,8 @@ struct UpdateModel
       Value dense = *buffer;
       if (cast<DestinationStyleOpInterface>(op).isDpsInit(&operand)) {
         results.push_back(*buffer);
-        if (auto type = cast<MemRefType>(dense.getType()); !isDense(type)) {
-          dense = rewriter.create<memref::AllocOp>(
-              loc, memref::getMixedSizes(rewriter, loc, *buffer),
-              type.getElementType());
-          rewriter.create<memref::CopyOp>(loc, *buffer, dense);
+        if (!isDense(cast<MemRefType>(dense.getType()))) {
+          dense = copyToDense(rewriter, loc, *buffer);
           copies.emplace_back(dense, *buffer);
         }
       }
@@ -53,12 +59,106 @@ struct UpdateModel
     return success();
   }
 };
+
+struct ProbeModel
+    : BufferizableOpInterface::ExternalModel<ProbeModel, ProbeOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    SmallVector<Value> buffers;
+    for (Value value : op->getOperands()) {
+      FailureOr<Value> buffer = isa<TensorType>(value.getType())
+                                    ? getBuffer(rewriter, value, options, state)
+                                    : value;
+      if (failed(buffer))
+        return failure();
+      buffers.push_back(isDense(cast<MemRefType>(buffer->getType()))
+                            ? *buffer
+                            : copyToDense(rewriter, op->getLoc(), *buffer));
+    }
+    rewriter.replaceOpWithNewOp<ProbeOp>(op, op->getResultTypes(), buffers,
+                                         op->getAttrs());
+    return success();
+  }
+};
+
+/// The result gets a dense buffer of its own.
+struct FakeQuantBufferModel
+    : BufferizableOpInterface::ExternalModel<FakeQuantBufferModel,
+                                             FakeQuantOp> {
+  bool bufferizesToAllocation(Operation *, Value) const { return true; }
+
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  FailureOr<BufferLikeType> getBufferType(Operation *, Value result,
+                                          const BufferizationOptions &,
+                                          const BufferizationState &,
+                                          SmallVector<Value> &) const {
+    return cast<BufferLikeType>(getMemRefTypeWithStaticIdentityLayout(
+        cast<TensorType>(result.getType())));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    FailureOr<Value> source =
+        getBuffer(rewriter, op->getOperand(0), options, state);
+    if (failed(source))
+      return failure();
+    Location loc = op->getLoc();
+    auto type = cast<TensorType>(op->getResult(0).getType());
+    SmallVector<Value> sizes;
+    for (int64_t dimension : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(dimension))
+        sizes.push_back(
+            rewriter.create<memref::DimOp>(loc, *source, dimension));
+    FailureOr<Value> result = options.createAlloc(
+        rewriter, loc, MemRefType::get(type.getShape(), type.getElementType()),
+        sizes);
+    if (failed(result))
+      return failure();
+    rewriter.create<FakeQuantOp>(loc, TypeRange(), ValueRange{*source, *result},
+                                 op->getAttrs());
+    replaceOpWithBufferizedValues(rewriter, op, *result);
+    return success();
+  }
+};
 } // namespace
 
 void mlir::amp::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, AmpDialect *) {
     AllReduceOp::attachInterface<UpdateModel<AllReduceOp>>(*context);
+    ProbeOp::attachInterface<ProbeModel>(*context);
+    FakeQuantOp::attachInterface<FakeQuantBufferModel>(*context);
     ScaleOp::attachInterface<UpdateModel<ScaleOp>>(*context);
     UnscaleOp::attachInterface<UpdateModel<UnscaleOp>>(*context);
     UpdateScaleOp::attachInterface<UpdateModel<UpdateScaleOp>>(*context);

@@ -1,6 +1,7 @@
 //===- Tensors.cpp - Building and tidying tensor ops ----------------------===//
 
 #include "Transforms/Graph/Tensors.h"
+#include "Dialect/Amp/Probe.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 
@@ -150,6 +151,7 @@ mlir::amp::createGenericLike(OpBuilder &builder, linalg::LinalgOp op,
   for (Value init : generic->getOperands().drop_front(body->getNumArguments()))
     body->addArgument(getElementTypeOrSelf(init), op.getLoc());
   copyPin(op, generic);
+  copyProbeMarks(op, generic);
   return generic;
 }
 

@@ -21,6 +21,7 @@ def Amp_Dialect : Dialect {
     | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
     | `amp.narrow = {type = bf16, operands = array<i32: 0, 1>}` | op | The `operands`, `results` and block `arguments` (counted through all blocks) that are to become narrow. |
     | `amp.reason = "allowed"` | op | Why the op is to be narrow, or to stay f32. |
+    | `amp.probed = 0` | op | The number by which its probes will name it. |
     | `amp.state = 0` | argument | Training state: the result at that position is its next value. |
     | `amp.initial = 0.0 : f32` | argument | What its elements hold before the first step. |
     | `amp.scaler = {kind = "dynamic"}` | function | The [settings of its loss scaler](../training-ir.md#the-scaler). |

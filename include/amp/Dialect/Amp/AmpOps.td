@@ -161,4 +161,32 @@ def Amp_UpdateScaleOp : Amp_UpdateOp<"update_scale"> {
     "$values `after` `(` $culprit `,` $loss_is_finite `)`" # typesFormat;
 }
 
+//===----------------------------------------------------------------------===//
+// What a host watches
+//===----------------------------------------------------------------------===//
+
+def Amp_ProbeOp
+    : Amp_Op<"probe", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Tells the host of a step of an op that has two versions";
+  let description = [{
+    Made by `--amp-insert-switches` for the op with that `number`.
+
+    | Step | Values | Answer |
+    |---|---|---|
+    | `ask_narrow`, `ask_wide` | | Whether that version is to run |
+    | `start` | For each operand that is cast: it and its cast. For weights: how many overflow, how many underflow, and their greatest finite magnitude. | |
+    | `narrow_done`, `wide_done` | The version's float results | |
+
+    ```mlir
+    %unused = amp.probe 3 "wide_done" (%y : tensor<4x8xf32>)
+    ```
+  }];
+  let arguments = (ins I64Attr:$number, StrAttr:$step,
+                       Variadic<AnyShaped>:$values);
+  let results = (outs I1:$answer);
+  let assemblyFormat =
+    "$number $step (` ` `(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
 #endif // AMP_DIALECT_AMP_AMPOPS_TD
