@@ -17,6 +17,7 @@ PASS_SECTIONS = {
     "Precision": "Precision/precision-passes.md",
     "Transforms": "Transforms/transforms-passes.md",
     "Training": "Transforms/training-passes.md",
+    "Emulation": "Emulation/emulation-passes.md",
     "Conversion": "Conversion/conversion-passes.md",
 }
 

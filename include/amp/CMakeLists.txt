@@ -1,4 +1,5 @@
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Emulation)
 add_subdirectory(Precision)
 add_subdirectory(Transforms)

@@ -1,8 +1,9 @@
 //===- DnnToRuntime.cpp - dnn ops as runtime calls ------------------------===//
 
 #include "Conversion/RuntimeLowering.h"
-#include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
+#include "amp/Runtime/Emulation.h"
 #include "amp/Runtime/Gradients.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -80,6 +81,7 @@ public:
   void emit(dnn::BatchNormTrainingOp op);
   void emit(dnn::BatchNormBackwardOp op);
   void emit(dnn::LayerNormBackwardOp op);
+  void emit(FakeQuantOp op);
 
 private:
   template <typename Params>
@@ -317,6 +319,13 @@ void PrimitiveCall::emit(dnn::LayerNormBackwardOp op) {
   builder.emitCheckedCall("ampLayerNormBackward", arguments);
 }
 
+void PrimitiveCall::emit(FakeQuantOp op) {
+  addParams(AmpFakeQuantParams{op.getBlockFormat(), op.getBlockedAxis(),
+                               op.getNumGroups()});
+  addTensors({op.getSource(), op.getDestination()});
+  builder.emitCheckedCall("ampFakeQuantOp", arguments);
+}
+
 /// Has the prepare function of `function` lay each packed weight out for a
 /// primitive that uses it. With dynamic shapes, its first use does that.
 static void layOutPackedWeights(func::FuncOp function, RuntimeBuilder &builder,
@@ -358,7 +367,8 @@ LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
                                      const LLVMTypeConverter &converter) {
   SmallVector<Operation *> ops;
   WalkResult found = module.walk([&](Operation *op) -> WalkResult {
-    if (!isa_and_present<dnn::DnnDialect>(op->getDialect()))
+    if (!isa_and_present<dnn::DnnDialect>(op->getDialect()) &&
+        !isa<FakeQuantOp>(op))
       return WalkResult::advance();
     ops.push_back(op);
     return checkReadyForRuntime(op);
@@ -371,10 +381,10 @@ LogicalResult mlir::amp::lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
   for (Operation *op : ops) {
     builder.moveTo(op);
     TypeSwitch<Operation *>(op)
-        .Case<
+        .Case<FakeQuantOp,
 #define GET_OP_LIST
 #include "amp/Dialect/Dnn/DnnOps.cpp.inc"
-            >(
+              >(
             [&](auto typed) { PrimitiveCall(builder, converter).emit(typed); });
     op->erase();
   }

@@ -3,5 +3,5 @@ add_amp_library(AmpPipelines
   Lowering.cpp
   Pipelines.cpp
 
-  LINK_LIBS AmpConversion AmpPrecision AmpTransforms
+  LINK_LIBS AmpConversion AmpEmulation AmpPrecision AmpTransforms
 )

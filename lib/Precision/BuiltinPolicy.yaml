@@ -84,6 +84,12 @@ f16:
     exact-reader: on
     parameter: on
 
+# Block formats to emulate on the operands of allowed products.
+formats:
+#  weights: mxfp4
+#  activations: mxfp8_e4m3
+#  gradients: {name: mxfp8_e5m2, block_size: 16, rounding: toward-zero}
+
 # Settings for chosen ops. Of two that conflict, the later one wins.
 overrides:
 #  - location: "encoder.layer.*.attention"
@@ -91,5 +97,7 @@ overrides:
 #    class: deny
 #  - location: layer1.0.bn1
 #    fold: false
+#  - location: classifier
+#    formats: {weights: mxint8, activations: none}
 #  - function: main
 #    rules: {exact-reader: off}

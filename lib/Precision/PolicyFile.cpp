@@ -4,6 +4,7 @@
 #include "Precision/Yaml.h"
 #include "Support/Overrides.h"
 #include "Support/Spelling.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Diagnostics.h"
@@ -144,6 +145,86 @@ static LogicalResult readLists(const YamlNode &node, PolicyLists &lists) {
 }
 
 //===----------------------------------------------------------------------===//
+// Formats
+//===----------------------------------------------------------------------===//
+
+static FailureOr<Attribute> readFormatOption(StringRef key,
+                                             const YamlNode &node) {
+  Builder builder(node.location.getContext());
+  StringRef text = node.text;
+  if (llvm::is_contained({"name", "rounding", "scale_rule"}, key)) {
+    if (text.empty())
+      return emitError(node.location) << "expected a word for '" << key << "'";
+    return Attribute(builder.getStringAttr(text));
+  }
+  if (double number = 0; key == "maximum" && llvm::to_float(text, number))
+    return Attribute(builder.getF64FloatAttr(number));
+  if (int64_t integer = 0; !text.getAsInteger(10, integer))
+    return Attribute(builder.getI64IntegerAttr(integer));
+  return emitError(node.location)
+         << "expected " << (key == "maximum" ? "a number" : "an integer")
+         << " for '" << key << "'";
+}
+
+/// A format is a name, or a mapping with a name and options.
+static LogicalResult readFormat(const YamlNode &node, DictionaryAttr &format) {
+  MLIRContext *context = node.location.getContext();
+  constexpr StringRef kKeys[] = {"name",       "block_size",    "rounding",
+                                 "scale_rule", "exponent_bits", "mantissa_bits",
+                                 "bias",       "maximum"};
+  NamedAttrList attributes;
+  auto readOption = [&](size_t key, const YamlNode &value) -> LogicalResult {
+    FailureOr<Attribute> option = readFormatOption(kKeys[key], value);
+    if (succeeded(option))
+      attributes.set(key == 0 ? "format" : kKeys[key], *option);
+    return option;
+  };
+  if (node.text != kNoFormat &&
+      failed(node.kind == YamlNode::Kind::Scalar
+                 ? readOption(0, node)
+                 : readMapping(node, "key", kKeys, readOption)))
+    return failure();
+  // FBGEMM's parameters need no name.
+  if (!attributes.empty() && !attributes.get("format"))
+    attributes.set("format", StringAttr::get(context, ""));
+  format = attributes.getDictionary(context);
+
+  AmpBlockFormat resolved;
+  std::optional<std::string> complaint =
+      resolveFormatAttributes(format, resolved);
+  if (node.text == kNoFormat || !complaint)
+    return success();
+  for (auto [key, value] : llvm::zip(node.keys, node.values))
+    if (StringRef(*complaint).starts_with(key.text + " must") ||
+        (StringRef(*complaint).starts_with("unknown") &&
+         StringRef(*complaint).contains("'" + value.text + "';")))
+      return emitError(value.location, *complaint);
+  return emitError(node.location, *complaint);
+}
+
+static LogicalResult readFormats(const YamlNode &node, RoleFormats &formats) {
+  if (node.kind != YamlNode::Kind::Scalar)
+    return readMapping(node, "role", kRoleNames,
+                       [&](size_t role, const YamlNode &value) {
+                         return readFormat(value, formats[role]);
+                       });
+  // One name serves all the roles.
+  LogicalResult result = readFormat(node, formats.front());
+  formats.fill(formats.front());
+  return result;
+}
+
+bool mlir::amp::mentionsFormats(const PolicyFile &file) {
+  auto hasFormat = [](const PolicyOverride &entry) {
+    return llvm::any_of(kRoleNames, [&](StringRef role) {
+      return entry.settings.get(role) != nullptr;
+    });
+  };
+  return file.formats != RoleFormats() ||
+         llvm::any_of(file.overrides, hasFormat);
+}
+
+//===----------------------------------------------------------------------===//
 // Overrides
 //===----------------------------------------------------------------------===//
 
@@ -176,6 +257,15 @@ static LogicalResult readSetting(StringRef key, const YamlNode &node,
       entry.settings.set(getReasonName(rule), builder.getBoolAttr(isOn));
     return success();
   }
+  if (key == "formats") {
+    RoleFormats formats;
+    if (failed(readFormats(node, formats)))
+      return failure();
+    for (auto [role, format] : llvm::zip_equal(kRoleNames, formats))
+      if (format)
+        entry.settings.set(role, format);
+    return success();
+  }
   FailureOr<bool> isOn = readSwitch(node);
   if (failed(isOn))
     return failure();
@@ -188,7 +278,8 @@ static LogicalResult readSetting(StringRef key, const YamlNode &node,
 
 static LogicalResult readOverride(const YamlNode &node, PolicyOverride &entry) {
   auto keys = llvm::to_vector(kSubjectNames);
-  keys.append({setting::kClass, setting::kFold, "rules", "optional"});
+  keys.append(
+      {setting::kClass, setting::kFold, "rules", "optional", "formats"});
   auto readValue = [&](size_t key, const YamlNode &value) {
     return key < std::size(kSubjectNames)
                ? readSelector(value, static_cast<Subject>(key), entry)
@@ -202,7 +293,8 @@ static LogicalResult readOverride(const YamlNode &node, PolicyOverride &entry) {
     return emitError(location,
                      "an override needs 'op', 'function' or 'location'");
   if (entry.settings.empty())
-    return emitError(location, "an override needs 'class', 'fold' or 'rules'");
+    return emitError(location,
+                     "an override needs 'class', 'fold', 'rules' or 'formats'");
   if (entry.settings.get(setting::kClass))
     entry.settings.set(
         setting::kLine,
@@ -252,13 +344,16 @@ FailureOr<PolicyFile> mlir::amp::parsePolicyFile(StringRef bytes,
   }
 
   PolicyFile file;
-  constexpr StringRef kKeys[] = {"version", "bf16", "f16", "overrides"};
+  constexpr StringRef kKeys[] = {"version", "bf16", "f16", "overrides",
+                                 "formats"};
   auto readValue = [&](size_t index, const YamlNode &value) {
     StringRef key = kKeys[index];
     if (key == "version")
       return success();
     if (key == "overrides")
       return readOverrides(value, file);
+    if (key == "formats")
+      return readFormats(value, file.formats);
     return readLists(value, key == "bf16" ? file.bf16 : file.f16);
   };
   if (failed(readMapping(*root, "key", kKeys, readValue)))

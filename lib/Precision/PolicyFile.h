@@ -36,13 +36,22 @@ struct PolicyOverride {
   bool isOptional = false;
 };
 
+/// For each of `kRoleNames`, the attributes of an `amp.fake_quant`. They are
+/// null if nothing is said, and empty for `kNoFormat`. An override has each as
+/// a setting with the role's name.
+using RoleFormats = std::array<DictionaryAttr, 3>;
+constexpr StringLiteral kNoFormat = "none";
+
 struct PolicyFile {
   PolicyLists bf16, f16;
+  RoleFormats formats;
   std::vector<PolicyOverride> overrides;
 };
 
 /// Reports the first error, at its place in the file called `name`.
 FailureOr<PolicyFile> parsePolicyFile(StringRef bytes, StringAttr name);
+
+bool mentionsFormats(const PolicyFile &file);
 
 StringRef getClassName(OpClass opClass);
 std::optional<OpClass> findClass(StringRef name);

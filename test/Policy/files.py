@@ -59,7 +59,7 @@ for policy, message in [
     (overrides("op: x, clas: deny"), "3:11: error: unknown key 'clas'; did you mean 'class'?"),
     (overrides("location: te\u0302te, fold: no"), "note: names are compared byte by byte"),
     (overrides("class: deny"), "3:4: error: an override needs 'op', 'function' or 'location'"),
-    (overrides("op: x"), "3:4: error: an override needs 'class', 'fold' or 'rules'"),
+    (overrides("op: x"), "3:4: error: an override needs 'class', 'fold', 'rules' or 'formats'"),
     (overrides("op: [], fold: no"), "error: expected a pattern, or a list of them"),
     (
         overrides("op: linalg.matmull, fold: no"),

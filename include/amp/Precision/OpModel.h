@@ -128,6 +128,19 @@ public:
   virtual ArrayRef<Operation *> getSymbolUsers(StringAttr name) = 0;
 };
 
+/// One of the two operands that a contraction multiplies.
+struct ProductFactor {
+  OpOperand *operand;
+  /// The dimension that is summed over. Without one, as in a depthwise
+  /// convolution, each value is a block by itself.
+  std::optional<int64_t> axis;
+  /// The number of equal parts of that dimension, each with its own sum.
+  int64_t groups = 1;
+  /// Whether it stands where weights would: a filter, or the right matrix of a
+  /// product without a batch.
+  bool mayBeWeights = false;
+};
+
 /// Describes and rewrites the ops of one name. Threads share a model.
 class OpModel {
 public:
@@ -140,6 +153,12 @@ public:
   virtual std::optional<SmallVector<int64_t>>
   getProductSizes(Operation *op) const {
     return std::nullopt;
+  }
+
+  /// For a contraction, what `--amp-emulate` is to quantize. With no factors it
+  /// warns, and leaves the op alone.
+  virtual SmallVector<ProductFactor, 2> getFactors(Operation *op) const {
+    return {};
   }
 
   /// Whether the regions of `op` run many times, which makes a cast in them

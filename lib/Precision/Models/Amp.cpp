@@ -2,6 +2,7 @@
 
 #include "Precision/Models/Models.h"
 #include "amp/Dialect/Amp/AmpOps.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -17,9 +18,23 @@ struct GradientBarrierModel : OpModel {
         describer.read(operand);
   }
 };
+
+/// The source is in no group, so it is rounded once, from f32. The values keep
+/// their range, so the safety rules look through the op as through a move.
+struct FakeQuantModel : OpModel {
+  void describe(Operation *op, OpDescriber &describer) const override {
+    for (Value result : op->getResults()) {
+      describer.define(result, describer.read(op->getOpOperand(0)));
+      describer.tie({result});
+    }
+  }
+
+  bool castsLikeNeighbors() const override { return true; }
+};
 } // namespace
 
 void mlir::amp::addAmpModels(ModelTable &models) {
+  addModel<FakeQuantOp>(models, std::make_shared<FakeQuantModel>());
   addModel<AllReduceOp, GradientsOp, LossSeedOp, ScaleOp, UnscaleOp,
            UpdateScaleOp>(models, std::make_shared<GradientBarrierModel>());
 }

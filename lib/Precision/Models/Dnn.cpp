@@ -75,6 +75,21 @@ public:
     return sizes;
   }
 
+  SmallVector<ProductFactor, 2> getFactors(Operation *op) const final {
+    if (auto matmul = dyn_cast<dnn::MatmulOp>(op)) {
+      SmallVector<int64_t> order = matmul.getWeightsOrder();
+      return {{&matmul.getSourceMutable(), matmul.getSourceOrder().back()},
+              {&matmul.getWeightsMutable(), order[order.size() - 2], 1,
+               order.size() == 2}};
+    }
+    auto convolution = dyn_cast<dnn::ConvolutionOp>(op);
+    if (!convolution)
+      return {};
+    return {{&convolution.getSourceMutable(), convolution.getBiasDimension(),
+             static_cast<int64_t>(convolution.getGroups())},
+            {&convolution.getWeightsMutable(), 1, 1, true}};
+  }
+
 private:
   static bool changesType(Operation *op) {
     return getElementTypeOrSelf(op->getOperand(0)) !=

@@ -62,6 +62,18 @@ struct ConvolutionGradientModel : TrainingModel {
         sizes, cast<ShapedType>(weights.getType()).getShape().drop_front());
     return sizes;
   }
+
+  /// One gradient sums over the filters of a group, the other over the batch.
+  SmallVector<ProductFactor, 2> getFactors(Operation *op) const override {
+    OpOperand *gradient = &op->getOpOperand(0), *other = &op->getOpOperand(1);
+    auto data = dyn_cast<dnn::ConvolutionBackwardDataOp>(op);
+    if (!data)
+      return {{gradient, 0}, {other, 0}};
+    auto groups = static_cast<int64_t>(data.getGroups());
+    int64_t channels = dnn::getChannelDimension(
+        data.getLayout(), data.getGradient().getType().getRank());
+    return {{gradient, channels, groups}, {other, 0, groups, true}};
+  }
 };
 
 struct PoolBackwardModel : TrainingModel {

@@ -293,6 +293,33 @@ struct StructuredModel : OpModel {
     return cast<LinalgOp>(op).getStaticLoopRanges();
   }
 
+  /// Blocks follow the last reduction that is a dimension of both factors,
+  /// which a window is not. One of size 1 is the last resort.
+  SmallVector<ProductFactor, 2> getFactors(Operation *op) const override {
+    auto structured = cast<LinalgOp>(op);
+    SmallVector<AffineMap> maps = structured.getIndexingMapsArray();
+    if (!isContraction(structured, maps))
+      return {};
+    bool mayBeWeights =
+        maps[1].getNumResults() <= 2 || !maps[0].isProjectedPermutation(true);
+    SmallVector<ProductFactor, 2> factors = {
+        {&op->getOpOperand(0), std::nullopt},
+        {&op->getOpOperand(1), std::nullopt, 1, mayBeWeights}};
+    SmallVector<int64_t> sizes = structured.getStaticLoopRanges();
+    SmallVector<unsigned> reductions;
+    structured.getReductionDims(reductions);
+    for (unsigned loop : reductions) {
+      AffineExpr index = getAffineDimExpr(loop, op->getContext());
+      std::optional<unsigned> left = maps[0].getResultPosition(index);
+      std::optional<unsigned> right = maps[1].getResultPosition(index);
+      if (left && right && (sizes[loop] != 1 || !factors[0].axis)) {
+        factors[0].axis = left;
+        factors[1].axis = right;
+      }
+    }
+    return factors;
+  }
+
   void updateTypes(Operation *op, OpBuilder &builder) const override {
     if (hasFreeBody(op))
       convertAtBorders(cast<LinalgOp>(op), builder);

@@ -26,6 +26,22 @@ static SmallVector<StringRef> splitFirstList(StringRef text) {
   return items;
 }
 
+/// The dimension that a convolution's `numbers` give as `field` in their raw
+/// form, or else as `letter` in the layout of `operand`.
+static std::optional<size_t> findConvolutionDimension(StringRef numbers,
+                                                      StringRef field,
+                                                      unsigned operand,
+                                                      StringRef letter) {
+  size_t dimension = 0;
+  if (!numbers.split(field).second.ltrim(" =").consumeInteger(10, dimension))
+    return dimension;
+  SmallVector<StringRef> layout =
+      splitFirstList(operand == 0 ? numbers : numbers.split(']').second);
+  if (!llvm::is_contained(layout, letter))
+    return std::nullopt;
+  return llvm::find(layout, letter) - layout.begin();
+}
+
 /// Whether the user has said how exact the product is to be.
 static bool hasChosenPrecision(Operation *op) {
   if (op->hasAttr("algorithm"))
@@ -75,7 +91,16 @@ public:
       describer.tie({&left, &right});
   }
 
+  SmallVector<ProductFactor, 2> getFactors(Operation *op) const final {
+    if (!isWellFormed(op) || hasChosenPrecision(op))
+      return {};
+    return getWellFormedFactors(op);
+  }
+
 protected:
+  virtual SmallVector<ProductFactor, 2>
+  getWellFormedFactors(Operation *op) const = 0;
+
   /// The sizes that each result sums over, or nothing if `op` is malformed.
   virtual std::optional<SmallVector<int64_t>>
   getSummedSizes(Operation *op) const = 0;
@@ -105,6 +130,25 @@ struct HloDotGeneralModel : HloProductModel {
     return sizes;
   }
 
+  SmallVector<ProductFactor, 2>
+  getWellFormedFactors(Operation *op) const override {
+    std::string text = hlo::getText(op->getAttr("dot_dimension_numbers"));
+    SmallVector<ProductFactor, 2> factors;
+    for (auto [operand, key] :
+         llvm::zip(op->getOpOperands(),
+                   ArrayRef<StringRef>{"lhs_contracting_dimensions",
+                                       "rhs_contracting_dimensions"})) {
+      SmallVector<StringRef> summed =
+          splitFirstList(StringRef(text).split(key).second);
+      int64_t axis = 0;
+      if (summed.empty() || summed.back().getAsInteger(10, axis))
+        return {};
+      factors.push_back({&operand, axis});
+    }
+    factors[1].mayBeWeights = getHloShape(op->getOperand(1)).size() <= 2;
+    return factors;
+  }
+
   /// An outer product sums nothing, and a row-by-row dot product, such as a
   /// variance, reuses nothing. Neither gains from narrow operands.
   OpKind getKind(Operation *op) const override {
@@ -128,6 +172,12 @@ struct HloDotModel : HloDotGeneralModel {
       return std::nullopt;
     return SmallVector<int64_t>{shape.back()};
   }
+
+  SmallVector<ProductFactor, 2>
+  getWellFormedFactors(Operation *op) const override {
+    return {{&op->getOpOperand(0), getHloShape(op->getOperand(0)).size() - 1},
+            {&op->getOpOperand(1), 0, 1, true}};
+  }
 };
 
 struct HloConvolutionModel : HloProductModel {
@@ -140,22 +190,28 @@ struct HloConvolutionModel : HloProductModel {
     Attribute numbers = op->getAttr("dimension_numbers");
     if (!numbers)
       return std::nullopt;
-    std::string text = hlo::getText(numbers);
-    size_t outputs = 0;
-    StringRef field =
-        StringRef(text).split("kernel_output_feature_dimension").second;
-    if (field.ltrim(" =").consumeInteger(10, outputs)) {
-      SmallVector<StringRef> layout =
-          splitFirstList(StringRef(text).split(']').second);
-      if (!llvm::is_contained(layout, "o"))
-        return std::nullopt;
-      outputs = llvm::find(layout, "o") - layout.begin();
-    }
+    std::optional<size_t> outputs = findConvolutionDimension(
+        hlo::getText(numbers), "kernel_output_feature_dimension", 1, "o");
     SmallVector<int64_t> sizes(getHloShape(op->getOperand(1)));
-    if (outputs >= sizes.size())
+    if (!outputs || *outputs >= sizes.size())
       return std::nullopt;
-    sizes.erase(sizes.begin() + outputs);
+    sizes.erase(sizes.begin() + *outputs);
     return sizes;
+  }
+
+  SmallVector<ProductFactor, 2>
+  getWellFormedFactors(Operation *op) const override {
+    std::string text = hlo::getText(op->getAttr("dimension_numbers"));
+    std::optional<size_t> source =
+        findConvolutionDimension(text, " input_feature_dimension", 0, "f");
+    std::optional<size_t> kernel = findConvolutionDimension(
+        text, "kernel_input_feature_dimension", 1, "i");
+    if (!source || !kernel)
+      return {};
+    auto groups = op->getAttrOfType<IntegerAttr>("feature_group_count");
+    return {{&op->getOpOperand(0), source,
+             groups ? groups.getValue().getSExtValue() : 1},
+            {&op->getOpOperand(1), kernel, 1, true}};
   }
 };
 

@@ -159,6 +159,19 @@ struct TosaContractionModel : TosaStepModel {
         sizes, weights.getShape().drop_front(isa<tosa::MatMulOp>(op) ? 1 : 0));
     return sizes;
   }
+
+  SmallVector<ProductFactor, 2> getFactors(Operation *op) const override {
+    OpOperand *source = &op->getOpOperand(0), *weights = &op->getOpOperand(1);
+    auto type = dyn_cast<RankedTensorType>(weights->get().getType());
+    if (!type)
+      return {};
+    if (isa<tosa::MatMulOp>(op))
+      return {{source, 2}, {weights, 1, 1, type.getDimSize(0) == 1}};
+    std::optional<int64_t> channels;
+    if (!isa<tosa::DepthwiseConv2DOp>(op))
+      channels = type.getRank() - 1;
+    return {{source, channels}, {weights, channels, 1, true}};
+  }
 };
 
 struct TosaPowerModel : TosaStepModel {

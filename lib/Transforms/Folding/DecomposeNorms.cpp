@@ -146,23 +146,24 @@ static LoopOperand indexMatrices(Value tensor, ArrayRef<int64_t> order,
   return {tensor, placeInOrder(logical, order)};
 }
 
-Value Decomposer::buildScores(dnn::AttentionOp op) {
+SmallVector<OpFoldResult> Decomposer::getScoreSizes(dnn::AttentionOp op) {
   int64_t rank = getTensorRank(op.getQuery());
-  int64_t queries = rank - 2, keys = rank - 1, features = rank;
   SmallVector<OpFoldResult> sizes =
       applyPermutation(getSizes(op.getQuery()), op.getQueryOrder());
   sizes.back() = getSizes(op.getKey())[op.getKeyOrder()[rank - 2]];
-  Value products = buildLoops(
-      {indexMatrices(op.getQuery(), op.getQueryOrder(), queries, features),
-       indexMatrices(op.getKey(), op.getKeyOrder(), keys, features, rank - 2)},
-      indexInOrder(buildFill(sizes, 0)), accumulateProduct);
+  return sizes;
+}
 
+Value Decomposer::buildProbabilities(dnn::AttentionOp op, Value products) {
+  int64_t rank = getTensorRank(op.getQuery());
+  int64_t queries = rank - 2, keys = rank - 1;
   SmallVector<LoopOperand> inputs = {indexInOrder(products)};
   if (op.getMask())
     inputs.push_back(indexMatrices(
         op.getMask(), llvm::to_vector(llvm::seq(rank)), queries, keys, rank));
-  Value empty = builder.create<tensor::EmptyOp>(sizes, builder.getF32Type());
-  return buildLoops(
+  Value empty =
+      builder.create<tensor::EmptyOp>(getSizes(products), builder.getF32Type());
+  Value scores = buildLoops(
       inputs, indexInOrder(empty), [&](ScalarMath &math, ArrayRef<Value> x) {
         Value score =
             math.multiply(x[0], math.constant(op.getScale().convertToDouble()));
@@ -178,25 +179,47 @@ Value Decomposer::buildScores(dnn::AttentionOp op) {
                                       math.apply<linalg::IndexOp>(queries));
         return selectOrConstant(math, isVisible, score, -INFINITY);
       });
+  Value rounded = builder.create<tensor::EmptyOp>(
+      getSizes(scores), getElementTypeOrSelf(op.getValue()));
+  return buildSoftmax(scores, rank - 1, rounded,
+                      op.getZeroMaskedRows() ? SoftmaxKind::ZeroIfMasked
+                                             : SoftmaxKind::Plain);
+}
+
+std::pair<dnn::MatmulOp, dnn::MatmulOp> Decomposer::split(dnn::AttentionOp op) {
+  SmallVector<int64_t> keyOrder = op.getKeyOrder();
+  std::swap(keyOrder[keyOrder.size() - 2], keyOrder.back());
+  Value empty =
+      builder.create<tensor::EmptyOp>(getScoreSizes(op), builder.getF32Type());
+  auto products = builder.create<dnn::MatmulOp>(
+      empty.getType(), op.getQuery(), op.getKey(), /*bias=*/nullptr, empty,
+      op.getQueryPermutationAttr(), builder.getDenseI64ArrayAttr(keyOrder),
+      /*result_permutation=*/nullptr, /*post_ops=*/nullptr);
+  Value probabilities = buildProbabilities(op, products.getResult());
+  auto sums = builder.create<dnn::MatmulOp>(
+      op.getInit().getType(), probabilities, op.getValue(), /*bias=*/nullptr,
+      op.getInit(), /*source_permutation=*/nullptr,
+      op.getValuePermutationAttr(), op.getResultPermutationAttr(),
+      /*post_ops=*/nullptr);
+  return {products, sums};
 }
 
 Value Decomposer::decompose(dnn::AttentionOp op) {
   int64_t rank = getTensorRank(op.getQuery());
-  Value scores = buildScores(op);
-  Value rounded = builder.create<tensor::EmptyOp>(
-      getSizes(scores), getElementTypeOrSelf(op.getValue()));
-  Value probabilities = buildSoftmax(
-      scores, rank - 1, rounded,
-      op.getZeroMaskedRows() ? SoftmaxKind::ZeroIfMasked : SoftmaxKind::Plain);
+  int64_t queries = rank - 2, columns = rank - 1, summed = rank;
+  Value products = buildLoops(
+      {indexMatrices(op.getQuery(), op.getQueryOrder(), queries, summed),
+       indexMatrices(op.getKey(), op.getKeyOrder(), columns, summed, rank - 2)},
+      indexInOrder(buildFill(getScoreSizes(op), 0)), accumulateProduct);
+  Value probabilities = buildProbabilities(op, products);
 
-  int64_t queries = rank - 2, features = rank - 1, keys = rank;
   Value zeros = buildFill(getSizes(op.getInit()), 0);
   Value sums =
       buildLoops({indexMatrices(probabilities, llvm::to_vector(llvm::seq(rank)),
-                                queries, keys),
-                  indexMatrices(op.getValue(), op.getValueOrder(), keys,
-                                features, rank - 2)},
-                 indexMatrices(zeros, op.getResultOrder(), queries, features),
+                                queries, summed),
+                  indexMatrices(op.getValue(), op.getValueOrder(), summed,
+                                columns, rank - 2)},
+                 indexMatrices(zeros, op.getResultOrder(), queries, columns),
                  accumulateProduct);
   if (sums.getType() == op.getInit().getType())
     return sums;

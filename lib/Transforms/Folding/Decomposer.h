@@ -35,6 +35,9 @@ public:
   Value decompose(dnn::AttentionOp op);
   Value decompose(dnn::ReorderOp op);
 
+  /// Builds an attention from two matmuls, of which the second has its result.
+  std::pair<dnn::MatmulOp, dnn::MatmulOp> split(dnn::AttentionOp op);
+
 private:
   /// `count` consecutive loops.
   Subscripts getLoops(int64_t first, int64_t count);
@@ -62,8 +65,11 @@ private:
   enum class SoftmaxKind { Plain, Logarithm, ZeroIfMasked };
   Value buildSoftmax(Value source, int64_t axis, Value init, SoftmaxKind kind);
 
-  /// The scaled and masked scores, in f32.
-  Value buildScores(dnn::AttentionOp op);
+  SmallVector<OpFoldResult> getScoreSizes(dnn::AttentionOp op);
+
+  /// Scales and masks the `products` of queries and keys, and takes the
+  /// softmax.
+  Value buildProbabilities(dnn::AttentionOp op, Value products);
 
   Operation *original;
   ImplicitLocOpBuilder builder;

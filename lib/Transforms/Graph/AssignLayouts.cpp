@@ -12,6 +12,7 @@
 #include "Transforms/Graph/Tensors.h"
 #include "Transforms/Graph/Views.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
+#include "amp/Dialect/Amp/FormatOps.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 #include "amp/Transforms/Passes.h"
 
@@ -48,6 +49,7 @@ private:
   bool moveImages(dnn::ImageOpInterface op);
   bool absorbTransposes(dnn::AttentionOp op);
   bool follow(dnn::SoftmaxOp op);
+  bool follow(FakeQuantOp op);
   bool follow(linalg::LinalgOp op);
   bool follow(tensor::ConcatOp op);
   bool follow(tensor::DimOp op);
@@ -102,8 +104,9 @@ bool LayoutPropagation::propagate(Operation *op) {
       .Case<dnn::BatchNormOp, dnn::PoolOp>([&](auto each) {
         return layouts.isReplaced(each.getSource()) && toChannelsLast(each);
       })
-      .Case<dnn::SoftmaxOp, linalg::LinalgOp, tensor::ConcatOp, tensor::DimOp,
-            tensor::PadOp>([&](auto each) { return follow(each); })
+      .Case<dnn::SoftmaxOp, FakeQuantOp, linalg::LinalgOp, tensor::ConcatOp,
+            tensor::DimOp, tensor::PadOp>(
+          [&](auto each) { return follow(each); })
       .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp>(
           [&](auto each) { return followSlice(each); })
       .Default([&](Operation *) { return followElementwise(op); });
@@ -312,6 +315,13 @@ bool LayoutPropagation::follow(dnn::SoftmaxOp op) {
   DimensionOrder order = getLeadingOrder(op);
   cast<dnn::SoftmaxOp>(clonePrimitive(op, order))
       .setAxis(invertPermutationVector(order)[op.getAxis()]);
+  return true;
+}
+
+bool LayoutPropagation::follow(FakeQuantOp op) {
+  DimensionOrder order = getLeadingOrder(op);
+  cast<FakeQuantOp>(cloneInOrder(op, getOperandsInOrder(op, order), order))
+      .setAxis(invertPermutationVector(order)[op.getBlockedAxis()]);
   return true;
 }
 
