@@ -20,6 +20,7 @@ static void addElements(ResultError &error, const Array &result,
     if (!std::isfinite(distance)) {
       error.nonFinite += !std::isfinite(value);
       error.referenceNonFinite += !std::isfinite(expected);
+      error.newNonFinite += !std::isfinite(value) && std::isfinite(expected);
       bool isSame =
           value == expected || (std::isnan(value) && std::isnan(expected));
       distance = isSame ? 0 : kInfiniteError;

@@ -19,6 +19,8 @@ struct ResultError {
   double maxAbsolute = 0;
   Number errorSquares = 0, referenceSquares = 0;
   int64_t nonFinite = 0, referenceNonFinite = 0;
+  /// The elements that are finite in f32 only.
+  int64_t newNonFinite = 0;
   /// The types of the first sample whose shapes differ, or else of the last.
   ArrayType type, referenceType;
 };

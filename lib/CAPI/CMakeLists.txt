@@ -1,1 +1,1 @@
-add_amp_library(AmpCAPI Model.cpp LINK_LIBS AmpEngine)
+add_amp_library(AmpCAPI Accuracy.cpp Model.cpp LINK_LIBS AmpAccuracy)

@@ -1,7 +1,7 @@
 //===- Model.cpp - C interface to the compiler ----------------------------===//
 
 #include "amp-c/Model.h"
-#include "Engine/Model.h"
+#include "CAPI/Wrap.h"
 #include "Support/Report.h"
 #include "amp/Pipelines/Pipelines.h"
 
@@ -19,19 +19,6 @@ static_assert(static_cast<int>(ElementType::F64) == AMP_ELEMENT_F64 &&
                   static_cast<int>(ElementType::Bool) == AMP_ELEMENT_BOOL,
               "the two enumerations must have one order");
 
-static Model *unwrap(AmpModel *model) {
-  return reinterpret_cast<Model *>(model);
-}
-
-static const Model *unwrap(const AmpModel *model) {
-  return reinterpret_cast<const Model *>(model);
-}
-
-struct AmpCompileOptions {
-  CompileOptions engine;
-  std::string reportFile;
-};
-
 struct AmpResult {
   Array array;
 };
@@ -47,26 +34,9 @@ struct AmpRunOptions {
   StepOptions step;
 };
 
-static StringRef unwrap(AmpString string) { return {string.data, string.size}; }
-
-static AmpString wrap(StringRef string) {
-  return {string.data(), string.size()};
-}
-
-static AmpTensorType wrap(const ArrayType &type) {
-  return {static_cast<AmpElementType>(type.elementType), type.shape.size(),
-          type.shape.data()};
-}
-
-static void send(AmpStringHandler handler, StringRef string) {
-  if (handler.function)
-    handler.function(wrap(string), handler.userData);
-}
-
-/// A copy that ends in a zero, as the parser needs, and that is aligned for any
-/// blob in bytecode. Null if there is no memory.
-static std::unique_ptr<llvm::MemoryBuffer>
-copySource(AmpString source, AmpString name, AmpStringHandler onError) {
+std::unique_ptr<llvm::MemoryBuffer>
+mlir::amp::copySource(AmpString source, AmpString name,
+                      AmpStringHandler onError) {
   std::unique_ptr<llvm::WritableMemoryBuffer> buffer =
       llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
           source.size, unwrap(name), llvm::Align(4096));
@@ -119,9 +89,9 @@ void ampCompileOptionsSetNoticeHandler(AmpCompileOptions *options,
     };
 }
 
-static llvm::Expected<std::unique_ptr<Model>>
-compileAndReport(std::unique_ptr<llvm::MemoryBuffer> source,
-                 const AmpCompileOptions &options) {
+llvm::Expected<std::unique_ptr<Model>>
+mlir::amp::compileAndReport(std::unique_ptr<llvm::MemoryBuffer> source,
+                            const AmpCompileOptions &options) {
   if (options.reportFile.empty())
     return Model::compile(std::move(source), options.engine);
   if (llvm::Error error = checkReportPath(options.reportFile))
@@ -144,7 +114,7 @@ AmpModel *ampModelCompile(AmpString source, AmpString name,
   llvm::Expected<std::unique_ptr<Model>> model = compileAndReport(
       std::move(buffer), options ? *options : AmpCompileOptions());
   if (model)
-    return reinterpret_cast<AmpModel *>(model->release());
+    return wrap(model->release());
   send(onError, llvm::toString(model.takeError()));
   return nullptr;
 }
@@ -229,10 +199,7 @@ static SmallVector<Array> unwrap(const AmpArgument *arguments, size_t count) {
   SmallVector<Array> arrays(count);
   for (auto [array, argument] :
        llvm::zip_equal(arrays, ArrayRef(arguments, count))) {
-    array.type.elementType =
-        static_cast<ElementType>(argument.type.elementType);
-    array.type.shape.assign(argument.type.sizes,
-                            argument.type.sizes + argument.type.rank);
+    array.type = unwrap(argument.type);
     array.data = const_cast<void *>(argument.data);
     if (argument.version != 0)
       array.version = argument.version;

@@ -6,5 +6,6 @@ add_amp_library(AmpSupport
   Overrides.cpp
   Report.cpp
   Spelling.cpp
+  Table.cpp
   TypeNames.cpp
 )

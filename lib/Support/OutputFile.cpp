@@ -93,3 +93,25 @@ void OutputFile::revert() {
     std::ignore = fs::exists(status) ? fs::rename(earlier.get(), target)
                                      : fs::remove(target);
 }
+
+static llvm::Error toTextError(StringRef what, StringRef path,
+                               std::error_code error) {
+  if (!error)
+    return llvm::Error::success();
+  return llvm::createStringError("cannot write " + what + " '" + path +
+                                 "': " + error.message());
+}
+
+llvm::Error mlir::amp::checkTextPath(StringRef what, StringRef path) {
+  return toTextError(what, path,
+                     OutputFile().open(path, OutputFile::OnSignal::Leave));
+}
+
+llvm::Error mlir::amp::writeText(StringRef what, StringRef path,
+                                 StringRef text) {
+  OutputFile file;
+  std::error_code error = file.open(path, OutputFile::OnSignal::Leave);
+  if (!error)
+    error = file.write([&](raw_ostream &stream) { stream << text; });
+  return toTextError(what, path, error ? error : file.commit());
+}

@@ -5,6 +5,7 @@
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -58,6 +59,13 @@ private:
   ScratchName staged, earlier;
   std::optional<llvm::raw_fd_ostream> stream;
 };
+
+/// Fails if `writeText` could not create `path`. Messages call the file `what`:
+/// "the report".
+llvm::Error checkTextPath(StringRef what, StringRef path);
+
+/// Replaces the file at `path` in one step, or leaves it as it is.
+llvm::Error writeText(StringRef what, StringRef path, StringRef text);
 
 } // namespace mlir::amp
 

@@ -8,6 +8,8 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::amp;
 namespace json = llvm::json;
@@ -77,6 +79,14 @@ json::Value mlir::amp::toJsonString(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
+json::Value mlir::amp::toJsonNumber(double value) {
+  if (std::isfinite(value))
+    return value;
+  if (std::isnan(value))
+    return "nan";
+  return value > 0 ? "inf" : "-inf";
+}
+
 json::Object mlir::amp::identifyOp(Operation *op) {
   auto function = op->getParentOfType<FunctionOpInterface>();
   json::Array places;
@@ -89,22 +99,10 @@ json::Object mlir::amp::identifyOp(Operation *op) {
       {"places", std::move(places)}};
 }
 
-static llvm::Error toReportError(StringRef path, std::error_code error) {
-  if (!error)
-    return llvm::Error::success();
-  return llvm::createStringError("cannot write the report '" + path +
-                                 "': " + error.message());
-}
-
 llvm::Error mlir::amp::checkReportPath(StringRef path) {
-  return toReportError(path,
-                       OutputFile().open(path, OutputFile::OnSignal::Leave));
+  return checkTextPath("the report", path);
 }
 
 llvm::Error mlir::amp::writeReport(StringRef path, StringRef text) {
-  OutputFile file;
-  std::error_code error = file.open(path, OutputFile::OnSignal::Leave);
-  if (!error)
-    error = file.write([&](raw_ostream &stream) { stream << text; });
-  return toReportError(path, error ? error : file.commit());
+  return writeText("the report", path, text);
 }

@@ -44,6 +44,9 @@ private:
 /// `text` as JSON, which must be UTF-8, unlike names in the IR.
 llvm::json::Value toJsonString(StringRef text);
 
+/// `value`, or "inf", "-inf" or "nan", for which JSON has no number.
+llvm::json::Value toJsonNumber(double value);
+
 /// The start of an entry about `op`: its name and its place.
 llvm::json::Object identifyOp(Operation *op);
 

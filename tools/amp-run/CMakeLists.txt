@@ -1,11 +1,16 @@
 add_amp_executable(amp-run
+  Flags.cpp
+  InputFile.cpp
   Inputs.cpp
   Npy.cpp
   NpyHeader.cpp
   Outputs.cpp
+  Progress.cpp
   Results.cpp
+  Run.cpp
   Steps.cpp
   Timing.cpp
+  Tune.cpp
   amp-run.cpp
 
   LINK_LIBS AmpAccuracy

@@ -2,14 +2,14 @@
 
 #include "Inputs.h"
 #include "Engine/Elements.h"
-#include "Npy.h"
+#include "InputFile.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
 #include <cstring>
+#include <map>
 #include <random>
 
 using namespace mlir;
@@ -18,18 +18,6 @@ using llvm::createStringError;
 
 /// One size for all dynamic dimensions, so that those which must agree do.
 constexpr int64_t kDefaultDynamicSize = 8;
-
-static llvm::Expected<Array> readInput(StringRef path, const ArrayType &type) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!file)
-    return createStringError("cannot read '" + path +
-                             "': " + file.getError().message());
-  llvm::Expected<Array> array = readNpy((*file)->getBuffer(), type);
-  if (!array)
-    return createStringError("'" + path + "' " + toString(array.takeError()));
-  return array;
-}
 
 /// The size of a dynamic dimension at the same position in a given input, as a
 /// batch or a sequence usually has. An input of the same rank is preferred.
@@ -50,20 +38,21 @@ static ArrayType guessType(size_t argument, ArrayRef<ArrayType> types,
   for (auto [dimension, size] : llvm::enumerate(type.shape))
     if (size == ArrayType::kDynamic)
       size = guessSize(dimension, type.shape.size(), types, given);
-  if (type.shape != types[argument].shape)
-    llvm::WithColor::note(llvm::errs(), "amp-run")
-        << "argument " << argument << " (" << types[argument].str()
-        << ") has no --input, so it is a random " << type.str() << "\n";
   return type;
 }
 
 /// Each argument has its own stream, so that giving one changes no other.
 static llvm::Expected<Array> makeRandomInput(const ArrayType &type,
-                                             uint64_t seed, uint64_t argument) {
+                                             uint64_t seed, uint64_t argument,
+                                             uint64_t sample) {
   llvm::Expected<Array> array = allocateArray(type);
   if (!array)
     return array;
-  std::seed_seq seeds{seed, seed >> 32, argument};
+  SmallVector<uint64_t> keys{seed, seed >> 32, argument};
+  // The first sample is what a run without samples gets.
+  if (sample > 0)
+    keys.push_back(sample);
+  std::seed_seq seeds(keys.begin(), keys.end());
   std::mt19937_64 engine(seeds);
   std::normal_distribution<double> normal;
   bool holdsFloats = isFloat(type.elementType);
@@ -86,33 +75,122 @@ static llvm::Expected<Array> makeInitialInput(const ArrayType &type,
   return array;
 }
 
-llvm::Expected<SmallVector<Array>>
-mlir::amp::getInputs(const Model &model, ArrayRef<std::string> paths,
-                     uint64_t seed) {
+namespace {
+struct SampleMaker {
+  llvm::Error blame(size_t argument, llvm::Error error) const {
+    return createStringError(llvm::formatv("argument {0} ({1}): {2}", argument,
+                                           types[argument].str(),
+                                           toString(std::move(error))));
+  }
+
+  /// Whether an argument without a file is the same in each sample.
+  bool isFixed(size_t argument) const {
+    const ArgumentUse &use = model.getArgumentUse(argument);
+    return use.hasInitial || use.isFrozen || use.isState();
+  }
+
+  llvm::Expected<Array> makeMissing(size_t sample, ArrayRef<Array> earlier);
+  llvm::Expected<SmallVector<Array>> operator()(size_t sample);
+  llvm::Expected<size_t> count(const Flags &flags, size_t randomCount) const;
+
+  const Model &model;
+  ArrayRef<ArrayType> types;
+  uint64_t seed;
+  std::vector<InputValues> files = {};
+  /// The latest value of each argument that has no file and is fixed.
+  std::map<size_t, Array> kept = {};
+  uint64_t lastVersion = 0;
+  bool hasNotedSizes = false;
+};
+} // namespace
+
+llvm::Expected<Array> SampleMaker::makeMissing(size_t sample,
+                                               ArrayRef<Array> earlier) {
+  size_t index = earlier.size();
+  ArrayType type = guessType(index, types, earlier.take_front(files.size()));
+  if (!hasNotedSizes && type.shape != types[index].shape)
+    llvm::WithColor::note(llvm::errs(), "amp-run")
+        << "argument " << index << " (" << types[index].str()
+        << ") has no --input, so it is a random " << type.str() << "\n";
+  if (!isFixed(index))
+    return makeRandomInput(type, seed, index, sample);
+
+  Array &array = kept[index];
+  if (array.data && array.type.shape == type.shape)
+    return array;
+  const ArgumentUse &use = model.getArgumentUse(index);
+  if (llvm::Error error =
+          (use.hasInitial ? makeInitialInput(type, use.initial)
+                          : makeRandomInput(type, seed, index, /*sample=*/0))
+              .moveInto(array))
+    return error;
+  // This spares each call a look at a frozen input.
+  array.version = ++lastVersion;
+  return array;
+}
+
+llvm::Expected<SmallVector<Array>> SampleMaker::operator()(size_t sample) {
+  SmallVector<Array> inputs;
+  for (size_t index : llvm::seq(types.size())) {
+    llvm::Expected<Array> input = index < files.size()
+                                      ? files[index].get(sample)
+                                      : makeMissing(sample, inputs);
+    if (!input)
+      return blame(index, input.takeError());
+    inputs.push_back(std::move(*input));
+  }
+  hasNotedSizes = true;
+  return inputs;
+}
+
+llvm::Expected<size_t> SampleMaker::count(const Flags &flags,
+                                          size_t randomCount) const {
+  size_t wanted = flags.samples, held = 0;
+  StringRef holder;
+  for (auto [file, path] : llvm::zip_equal(files, flags.inputs)) {
+    if (!file.count)
+      continue;
+    if (held > 0 && *file.count != held)
+      return createStringError(llvm::formatv(
+          "the numbers of samples differ: '{0}' holds {1}, and '{2}' holds {3}",
+          holder, held, path, *file.count));
+    held = *file.count;
+    holder = path;
+  }
+  if (held > 0 && wanted > held)
+    return createStringError(llvm::formatv(
+        "--samples is {0}, but '{1}' holds only {2}", wanted, holder, held));
+  if (held > 0)
+    return wanted > 0 ? wanted : held;
+
+  for (size_t index : llvm::seq(files.size(), types.size()))
+    if (!isFixed(index))
+      return wanted > 0 ? wanted : randomCount;
+  if (wanted > 1)
+    llvm::WithColor::note(llvm::errs(), "amp-run")
+        << "no argument differs between samples, so there is only one\n";
+  return 1;
+}
+
+llvm::Expected<Samples> mlir::amp::getSamples(const Model &model,
+                                              const Flags &flags,
+                                              size_t randomCount) {
   ArrayRef<ArrayType> types = model.getArgumentTypes();
+  ArrayRef<std::string> paths = flags.inputs;
   if (paths.size() > types.size())
     return createStringError(llvm::formatv(
         "too many inputs: the function takes {0}, so '{1}' has no argument",
         types.size(), paths[types.size()]));
 
-  SmallVector<Array> inputs;
-  auto makeInput = [&](size_t index) {
-    ArrayType type =
-        guessType(index, types, ArrayRef(inputs).take_front(paths.size()));
-    const ArgumentUse &use = model.getArgumentUse(index);
-    return use.hasInitial ? makeInitialInput(type, use.initial)
-                          : makeRandomInput(type, seed, index);
-  };
-  for (auto [index, type] : llvm::enumerate(types)) {
-    llvm::Expected<Array> input =
-        index < paths.size() ? readInput(paths[index], type) : makeInput(index);
-    if (!input)
-      return createStringError(llvm::formatv("argument {0} ({1}): {2}", index,
-                                             type.str(),
-                                             toString(input.takeError())));
-    // Frozen inputs never change, which spares each call a look at them.
-    input->version = 0;
-    inputs.push_back(std::move(*input));
-  }
-  return inputs;
+  auto maker =
+      std::make_shared<SampleMaker>(SampleMaker{model, types, flags.seed});
+  for (auto [index, path] : llvm::enumerate(paths))
+    if (llvm::Error error =
+            openInput(path, types[index], flags.tune || flags.compares())
+                .moveInto(maker->files.emplace_back()))
+      return maker->blame(index, std::move(error));
+  llvm::Expected<size_t> count = maker->count(flags, randomCount);
+  if (!count)
+    return count.takeError();
+  return Samples{*count, [maker](size_t sample) { return (*maker)(sample); }};
 }

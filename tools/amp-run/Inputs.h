@@ -3,15 +3,17 @@
 #ifndef TOOLS_AMP_RUN_INPUTS_H
 #define TOOLS_AMP_RUN_INPUTS_H
 
-#include "Engine/Model.h"
+#include "Accuracy/Samples.h"
+#include "Flags.h"
 
 namespace mlir::amp {
 
-/// An array for each argument. The first come from the .npy files at `paths`,
-/// and the rest have their `amp.initial` or are random. Says on standard error
-/// which sizes it chose.
-llvm::Expected<SmallVector<Array>>
-getInputs(const Model &model, ArrayRef<std::string> paths, uint64_t seed);
+/// The first arguments come from the --input files, and the rest have their
+/// `amp.initial` or are random. Weights and state are drawn once, and others
+/// for each sample, of which there are `randomCount` unless a flag or a file
+/// says otherwise. Says on standard error which sizes it chose.
+llvm::Expected<Samples> getSamples(const Model &model, const Flags &flags,
+                                   size_t randomCount);
 
 } // namespace mlir::amp
 

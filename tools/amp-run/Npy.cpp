@@ -2,7 +2,6 @@
 
 #include "Npy.h"
 #include "Engine/Elements.h"
-#include "NpyHeader.h"
 #include "Support/NarrowFloats.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -90,13 +89,13 @@ static std::string formatTuple(ArrayRef<int64_t> values) {
 }
 
 static llvm::Error checkDataSize(const NpyHeader &header, const Dtype &dtype,
-                                 StringRef data) {
+                                 size_t dataSize) {
   std::optional<int64_t> size =
       getCheckedByteSize(header.shape, dtype.getWidth());
   if (!size)
     return createStringError("has the impossibly large shape " +
                              formatTuple(header.shape));
-  auto actual = static_cast<int64_t>(data.size());
+  auto actual = static_cast<int64_t>(dataSize);
   if (actual == *size)
     return llvm::Error::success();
   return createStringError(llvm::formatv(
@@ -139,24 +138,33 @@ static llvm::Error convertElements(const NpyHeader &header, const Dtype &dtype,
   return llvm::Error::success();
 }
 
-llvm::Expected<Array> mlir::amp::readNpy(StringRef file,
-                                         const ArrayType &declared) {
-  llvm::Expected<NpyHeader> header = NpyHeader::consume(file);
-  if (!header)
-    return header.takeError();
-  llvm::Expected<Dtype> dtype = getDtype(header->descr, declared.elementType);
+llvm::Expected<int64_t> mlir::amp::checkNpyData(const NpyHeader &header,
+                                                size_t size,
+                                                ElementType declared) {
+  llvm::Expected<Dtype> dtype = getDtype(header.descr, declared);
   if (!dtype)
     return dtype.takeError();
-  if (llvm::Error error = checkDataSize(*header, *dtype, file))
+  if (llvm::Error error = checkDataSize(header, *dtype, size))
     return error;
-  ArrayType type{declared.elementType, header->shape};
+  return dtype->getWidth();
+}
+
+llvm::Expected<Array> mlir::amp::readNpyData(const NpyHeader &header,
+                                             StringRef data,
+                                             const ArrayType &declared) {
+  llvm::Expected<Dtype> dtype = getDtype(header.descr, declared.elementType);
+  if (!dtype)
+    return dtype.takeError();
+  if (llvm::Error error = checkDataSize(header, *dtype, data.size()))
+    return error;
+  ArrayType type{declared.elementType, header.shape};
   if (!declared.accepts(type))
     return createStringError("has the wrong shape, " + formatTuple(type.shape));
 
   llvm::Expected<Array> array = allocateArray(type);
   if (!array)
     return createStringError("cannot be read: " + toString(array.takeError()));
-  if (llvm::Error error = convertElements(*header, *dtype, file, *array))
+  if (llvm::Error error = convertElements(header, *dtype, data, *array))
     return error;
   return array;
 }

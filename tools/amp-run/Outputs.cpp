@@ -1,52 +1,61 @@
-//===- Outputs.cpp - Results written to files -----------------------------===//
+//===- Outputs.cpp - The files that a run writes --------------------------===//
 
 #include "Outputs.h"
-#include "Npy.h"
 #include "Support/OutputFile.h"
 
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
 using namespace mlir::amp;
 
-static llvm::Error cannotWrite(ArrayRef<std::string> paths, size_t result,
-                               StringRef cause) {
-  return llvm::createStringError(llvm::formatv(
-      "result {0}: cannot write '{1}': {2}", result, paths[result], cause));
+static llvm::Error cannotWrite(const Output &output, const Twine &cause) {
+  return llvm::createStringError(output.name + ": cannot write '" +
+                                 output.path + "': " + cause);
 }
 
-llvm::Error mlir::amp::checkOutputPaths(ArrayRef<std::string> paths) {
-  llvm::StringSet<> targets;
-  for (auto [index, path] : llvm::enumerate(paths)) {
+llvm::Error mlir::amp::checkOutputs(ArrayRef<Output> outputs) {
+  llvm::StringMap<const Output *> targets;
+  for (const Output &output : outputs) {
     OutputFile file;
-    if (std::error_code error = file.open(path, OutputFile::OnSignal::Remove))
-      return cannotWrite(paths, index, error.message());
-    if (!file.isInPlace() && !targets.insert(file.getTarget()).second)
-      return cannotWrite(paths, index, "an earlier result goes there");
+    if (std::error_code error =
+            file.open(output.path, OutputFile::OnSignal::Remove))
+      return cannotWrite(output, error.message());
+    const Output *first =
+        targets.try_emplace(file.getTarget(), &output).first->second;
+    if (first == &output || file.getTarget() == "/dev/null")
+      continue;
+    if (!first->isResult || !output.isResult)
+      return cannotWrite(output, first->name + " goes there");
+    if (!file.isInPlace())
+      return cannotWrite(output, "an earlier result goes there");
   }
   return llvm::Error::success();
 }
 
-llvm::Error mlir::amp::writeOutputs(ArrayRef<std::string> paths,
-                                    ArrayRef<Array> results) {
-  std::vector<OutputFile> files(paths.size());
-  for (auto [index, file] : llvm::enumerate(files)) {
+llvm::Error mlir::amp::writeOutputs(ArrayRef<Output> outputs) {
+  std::vector<OutputFile> files(outputs.size());
+  for (auto [output, file] : llvm::zip_equal(outputs, files)) {
     std::error_code error =
-        file.open(paths[index], OutputFile::OnSignal::Remove);
+        file.open(output.path, OutputFile::OnSignal::Remove);
     if (!error)
-      error = file.write([&, index = index](raw_ostream &out) {
-        writeNpy(out, results[index]);
-      });
+      error = file.write(output.write);
     if (error)
-      return cannotWrite(paths, index, error.message());
+      return cannotWrite(output, error.message());
   }
   for (auto [index, file] : llvm::enumerate(files)) {
     if (std::error_code error = file.commit()) {
       for (OutputFile &committed : MutableArrayRef(files).take_front(index))
         committed.revert();
-      return cannotWrite(paths, index, error.message());
+      return cannotWrite(outputs[index], error.message());
     }
   }
+  return llvm::Error::success();
+}
+
+llvm::Error mlir::amp::flushReport(llvm::raw_fd_ostream &report) {
+  report.flush();
+  if (std::error_code error = report.error())
+    return llvm::createStringError("cannot print the report: " +
+                                   error.message());
   return llvm::Error::success();
 }

@@ -1,20 +1,34 @@
-//===- Outputs.h - Results written to files ---------------------*- C++ -*-===//
+//===- Outputs.h - The files that a run writes ------------------*- C++ -*-===//
 
 #ifndef TOOLS_AMP_RUN_OUTPUTS_H
 #define TOOLS_AMP_RUN_OUTPUTS_H
 
-#include "Engine/Array.h"
-
+#include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"
+
+#include <functional>
 
 namespace mlir::amp {
 
-/// Checks that `paths` name different files that can be written. Changes none.
-llvm::Error checkOutputPaths(ArrayRef<std::string> paths);
+struct Output {
+  /// What messages call it: "result 0", "the page".
+  std::string name;
+  std::string path;
+  std::function<void(raw_ostream &)> write;
+  /// Whether it is an array, of which several may follow each other in a pipe.
+  bool isResult = false;
+};
 
-/// Writes each result as a .npy file. If one cannot be written, every file
-/// stays as it was. A pipe, a device or `-` is written in place.
-llvm::Error writeOutputs(ArrayRef<std::string> paths, ArrayRef<Array> results);
+/// Checks that the paths name different files that can be written. Changes
+/// none.
+llvm::Error checkOutputs(ArrayRef<Output> outputs);
+
+/// If one cannot be written, every file stays as it was. A pipe, a device or
+/// `-` is written in place.
+llvm::Error writeOutputs(ArrayRef<Output> outputs);
+
+/// Fails if anything that was printed has not arrived.
+llvm::Error flushReport(llvm::raw_fd_ostream &report);
 
 } // namespace mlir::amp
 

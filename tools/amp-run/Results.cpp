@@ -1,11 +1,9 @@
 //===- Results.cpp - Results, described in text ---------------------------===//
 
 #include "Results.h"
-#include "Accuracy/ResultError.h"
 #include "Engine/Elements.h"
 
 #include "llvm/ADT/Sequence.h"
-#include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cmath>
@@ -50,21 +48,5 @@ void mlir::amp::printSummary(raw_ostream &stream, ArrayRef<Array> results) {
     stream << (size > kElementsShown ? ", ...]\n" : "]\n");
     if (size > kElementsShown)
       printStatistics(stream, result);
-  }
-}
-
-void mlir::amp::printComparison(raw_ostream &stream, ArrayRef<Array> results,
-                                ArrayRef<Array> references) {
-  for (auto [index, result, reference] : llvm::enumerate(results, references)) {
-    ResultError error;
-    error.add(result, reference);
-    stream << "  result " << index << " (" << result.type.str() << "): ";
-    if (result.type.shape == reference.type.shape)
-      stream << llvm::format("max absolute error %.3e, relative L2 error %.3e",
-                             error.maxAbsolute, error.getRelative())
-             << ", non-finite " << error.nonFinite << " ("
-             << error.referenceNonFinite << " in f32)\n";
-    else
-      stream << "the shape differs from f32's " << reference.type.str() << "\n";
   }
 }

@@ -10,10 +10,6 @@ namespace mlir::amp {
 /// Prints each result's type, first elements and statistics.
 void printSummary(raw_ostream &stream, ArrayRef<Array> results);
 
-/// Prints the error of each result against its reference.
-void printComparison(raw_ostream &stream, ArrayRef<Array> results,
-                     ArrayRef<Array> references);
-
 } // namespace mlir::amp
 
 #endif // TOOLS_AMP_RUN_RESULTS_H

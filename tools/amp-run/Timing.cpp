@@ -2,6 +2,7 @@
 
 #include "Timing.h"
 #include "Steps.h"
+#include "Support/Table.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -109,39 +110,21 @@ struct OpCost {
   double flops = 0;
   double seconds = 0;
 };
-
-/// Four numbers, then a label.
-using ProfileRow = SmallVector<std::string, 9>;
 } // namespace
 
+/// A row has four numbers, then a label.
 constexpr size_t kNumericColumns = 4;
 
-static ProfileRow makeRow(const OpLabel &label, const OpCost &cost,
-                          double totalSeconds) {
-  ProfileRow row{formatMilliseconds(cost.seconds), "-", "-",
-                 std::to_string(cost.calls)};
+static TableRow makeRow(const OpLabel &label, const OpCost &cost,
+                        double totalSeconds) {
+  TableRow row{formatMilliseconds(cost.seconds), "-", "-",
+               std::to_string(cost.calls)};
   if (totalSeconds > 0)
     row[1] = llvm::formatv("{0:P1}", cost.seconds / totalSeconds);
   if (cost.flops > 0 && cost.seconds > 0)
     row[2] = llvm::formatv("{0:f1}", cost.flops / cost.seconds / 1e9);
   llvm::append_range(row, label);
   return row;
-}
-
-static void printTable(raw_ostream &stream, ArrayRef<ProfileRow> rows) {
-  SmallVector<size_t> widths(rows.front().size());
-  for (const ProfileRow &row : rows)
-    for (auto [width, cell] : llvm::zip_equal(widths, row))
-      width = std::max(width, cell.size());
-  for (const ProfileRow &row : rows) {
-    std::string line;
-    for (auto [column, width, cell] : llvm::enumerate(widths, row)) {
-      std::string padding(width - cell.size(), ' ');
-      line += "  ";
-      line += column < kNumericColumns ? padding + cell : cell + padding;
-    }
-    stream << StringRef(line).rtrim() << "\n";
-  }
 }
 
 llvm::Error mlir::amp::printProfile(raw_ostream &stream,
@@ -174,14 +157,14 @@ llvm::Error mlir::amp::printProfile(raw_ostream &stream,
     total.seconds += cost.seconds;
   }
 
-  SmallVector<ProfileRow, 0> rows{{"ms", "share", "GFLOP/s", "calls", "op",
-                                   "types", "shape", "kernel", "location"}};
+  SmallVector<TableRow, 0> rows{{"ms", "share", "GFLOP/s", "calls", "op",
+                                 "types", "shape", "kernel", "location"}};
   for (auto [entry, cost] : llvm::zip_equal(costs, medians))
     rows.push_back(makeRow(entry.first, cost, total.seconds));
   rows.push_back(makeRow({"total"}, total, total.seconds));
   stream << "profile: median times (" << describeRuns(workload, times->size())
          << ")\n";
-  printTable(stream, rows);
+  printTable(stream, rows, kNumericColumns);
   stream << "whole call, with profiling: "
          << formatMilliseconds(getPercentile(*times, 50)) << " ms\n";
   return llvm::Error::success();
