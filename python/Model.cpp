@@ -22,6 +22,43 @@ AmpStringHandler storeIn(std::string &target) {
           &target};
 }
 
+AmpStringHandler NoticeQueue::getHandler() {
+  return {[](AmpString notice, void *userData) {
+            auto *self = static_cast<NoticeQueue *>(userData);
+            std::scoped_lock lock(self->mutex);
+            self->notices.emplace_back(notice.data, notice.size);
+          },
+          this};
+}
+
+nb::list NoticeQueue::take() {
+  std::vector<std::string> taken;
+  {
+    std::scoped_lock lock(mutex);
+    taken.swap(notices);
+  }
+  nb::list texts;
+  for (const std::string &notice : taken)
+    texts.append(decode(wrap(notice)));
+  return texts;
+}
+
+CompileOptionsOwner makeCompileOptions(const std::string &type,
+                                       const std::string &entry, bool fold,
+                                       const nb::bytes &policy,
+                                       NoticeQueue &notices) {
+  CompileOptionsOwner options(ampCompileOptionsCreate(),
+                              ampCompileOptionsDestroy);
+  if (!options)
+    throw std::bad_alloc();
+  ampCompileOptionsSetType(options.get(), wrap(type));
+  ampCompileOptionsSetEntry(options.get(), wrap(entry));
+  ampCompileOptionsSetFold(options.get(), fold);
+  ampCompileOptionsSetPolicyFile(options.get(), wrap(policy));
+  ampCompileOptionsSetNoticeHandler(options.get(), notices.getHandler());
+  return options;
+}
+
 namespace {
 struct ProfileEvent {
   std::array<std::string, 5> texts;
@@ -67,17 +104,10 @@ static nb::list toRow(const ProfileEvent &event) {
 Model::Model(const nb::bytes &source, const nb::bytes &name,
              const std::string &type, const std::string &entry, bool fold,
              const nb::bytes &policy, const nb::bytes &report, bool cache) {
-  std::unique_ptr<AmpCompileOptions, decltype(&ampCompileOptionsDestroy)>
-      options(ampCompileOptionsCreate(), ampCompileOptionsDestroy);
-  if (!options)
-    throw std::bad_alloc();
-  ampCompileOptionsSetType(options.get(), wrap(type));
-  ampCompileOptionsSetEntry(options.get(), wrap(entry));
-  ampCompileOptionsSetFold(options.get(), fold);
-  ampCompileOptionsSetPolicyFile(options.get(), wrap(policy));
+  CompileOptionsOwner options =
+      makeCompileOptions(type, entry, fold, policy, notices);
   ampCompileOptionsSetReportFile(options.get(), wrap(report));
   ampCompileOptionsSetCache(options.get(), cache);
-  ampCompileOptionsSetNoticeHandler(options.get(), {queueNotice, this});
   AmpString sourceBytes = wrap(source);
   AmpString nameBytes = wrap(name);
   std::string error;
@@ -146,24 +176,6 @@ nb::tuple Model::run(const std::vector<AmpArgument> &arguments,
   for (const ProfileEvent &event : events)
     rows.append(toRow(event));
   return nb::make_tuple(converted, rows);
-}
-
-nb::list Model::takeNotices() {
-  std::vector<std::string> taken;
-  {
-    std::scoped_lock lock(noticeMutex);
-    taken.swap(notices);
-  }
-  nb::list texts;
-  for (const std::string &notice : taken)
-    texts.append(decode(wrap(notice)));
-  return texts;
-}
-
-void Model::queueNotice(AmpString notice, void *userData) {
-  auto *self = static_cast<Model *>(userData);
-  std::scoped_lock lock(self->noticeMutex);
-  self->notices.emplace_back(notice.data, notice.size);
 }
 
 } // namespace mlir::amp::python

@@ -38,6 +38,26 @@ public:
       : std::runtime_error(decode(wrap(message)).c_str()) {}
 };
 
+/// Notices wait for Python to fetch them: to take the GIL under one of the
+/// engine's locks could deadlock.
+class NoticeQueue {
+public:
+  AmpStringHandler getHandler();
+  nb::list take();
+
+private:
+  std::mutex mutex;
+  std::vector<std::string> notices;
+};
+
+using CompileOptionsOwner =
+    std::unique_ptr<AmpCompileOptions, decltype(&ampCompileOptionsDestroy)>;
+
+CompileOptionsOwner makeCompileOptions(const std::string &type,
+                                       const std::string &entry, bool fold,
+                                       const nb::bytes &policy,
+                                       NoticeQueue &notices);
+
 using ResultOwner = std::unique_ptr<AmpResult, decltype(&ampResultDestroy)>;
 
 /// How to call a model.
@@ -68,15 +88,10 @@ public:
                 const RunOptions &options,
                 const std::function<nb::object(ResultOwner)> &convert);
 
-  nb::list takeNotices();
+  nb::list takeNotices() { return notices.take(); }
 
 private:
-  /// Notices wait for Python to fetch them: to take the GIL here, under one of
-  /// the engine's locks, could deadlock.
-  static void queueNotice(AmpString notice, void *userData);
-
-  std::mutex noticeMutex;
-  std::vector<std::string> notices;
+  NoticeQueue notices;
   std::unique_ptr<AmpModel, decltype(&ampModelDestroy)> model{nullptr,
                                                               ampModelDestroy};
 };

@@ -67,6 +67,12 @@ class Parameter:
             self._snapshot = snapshot
         return snapshot.dense, snapshot.version
 
+    def read(self, value: Any) -> Array:
+        """A dense array that holds `value`, for a call that writes not even state."""
+        array = self._to_array(value)
+        self.check_shape(array.shape)
+        return self._to_dense(array)
+
     def make_initial(self) -> Array | None:
         """A new array of `amp.initial`, if there is one and the shape is static."""
         if not self._initial or _DYNAMIC in self._shape:

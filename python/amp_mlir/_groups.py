@@ -9,6 +9,8 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Parameter, _round_to_bfloat16
 
+_MAX_SHOWN_PARAMETERS = 16
+
 
 class Member(NamedTuple):
     """An argument that lies in a flat buffer."""
@@ -38,7 +40,7 @@ class Signature:
     It reads those at the positions `narrow` rounded to the narrow type.
     """
 
-    def __init__(self, native: _native.Model) -> None:
+    def __init__(self, native: _native.Model | _native.SignatureView) -> None:
         self.flat: list[FlatArgument] = []
         parameters: dict[int, Parameter] = {}
         rest = []
@@ -65,6 +67,16 @@ class Signature:
             if is_narrow:
                 self.narrow.add(index)
         self.parameters = [parameters[index] for index in range(count)]
+
+    def check_count(self, given: int) -> None:
+        count = len(self.parameters)
+        if given != count:
+            shown = [str(parameter) for parameter in self.parameters[:_MAX_SHOWN_PARAMETERS]]
+            shown += ["..."] * (count > _MAX_SHOWN_PARAMETERS)
+            raise TypeError(
+                f"the function takes {count} argument{'' if count == 1 else 's'} "
+                f"({', '.join(shown)}), not {given}"
+            )
 
     def gather(self, arguments: Sequence[tuple[Array, int]]) -> list[tuple[Array, int]]:
         """What the compiled code takes, given what each parameter has accepted."""

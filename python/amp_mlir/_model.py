@@ -10,7 +10,6 @@ from ._arrays import Array, Parameter, from_result
 from ._groups import Signature
 
 _logger = logging.getLogger("amp_mlir")
-_MAX_SHOWN_PARAMETERS = 16
 
 # Marks the notices about the CPU, which are the same for every model of a process.
 _ABOUT_CPU = " on this CPU"
@@ -89,7 +88,7 @@ class Model:
         return f"<amp_mlir.Model({', '.join(map(str, self._parameters))}) in {self.type}>"
 
     def _run(self, arrays: tuple[Any, ...], profile: bool) -> tuple[list[Array], list[list[Any]]]:
-        self._check_count(len(arrays))
+        self._signature.check_count(len(arrays))
         arguments = list(map(Parameter.accept, self._parameters, arrays))
         gathered = self._signature.gather(arguments) if self._signature.flat else arguments
         try:
@@ -98,22 +97,16 @@ class Model:
             self._signature.scatter(gathered, arguments)
             self._log_notices()
 
-    def _check_count(self, given: int) -> None:
-        count = len(self._parameters)
-        if given != count:
-            shown = [str(parameter) for parameter in self._parameters[:_MAX_SHOWN_PARAMETERS]]
-            shown += ["..."] * (count > _MAX_SHOWN_PARAMETERS)
-            raise TypeError(
-                f"the function takes {count} argument{'' if count == 1 else 's'} "
-                f"({', '.join(shown)}), not {given}"
-            )
-
     def _log_notices(self) -> None:
-        for notice in self._native.take_notices():
-            if notice not in _logged_about_cpu:
-                _logger.warning("%s", notice)
-            if _ABOUT_CPU in notice:
-                _logged_about_cpu.add(notice)
+        _log_notices(self._native.take_notices())
+
+
+def _log_notices(notices: list[str]) -> None:
+    for notice in notices:
+        if notice not in _logged_about_cpu:
+            _logger.warning("%s", notice)
+        if _ABOUT_CPU in notice:
+            _logged_about_cpu.add(notice)
 
 
 def compile(
@@ -139,14 +132,19 @@ def compile(
 
     Raises `OSError` if the IR's file cannot be read, and `Error` for any other failure.
     """
+    options = *_check_options(type, entry, fold, policy), _encode_path("report", report)
+    source, name = _read(path_or_text)
+    return Model(_native.Model(source, name, *options, bool(cache)))
+
+
+def _check_options(
+    type: object, entry: object, fold: object, policy: object
+) -> tuple[str, str, bool, bytes]:
     if not isinstance(type, str):
         raise TypeError(f"type must be 'auto', 'bf16', 'f16' or 'f32', not {type!r}")
     if not isinstance(entry, str | None):
         raise TypeError(f"entry must be a function's name, not {entry!r}")
-    paths = _encode_path("policy", policy), _encode_path("report", report)
-    options = type, entry or "", bool(fold), *paths, bool(cache)
-    source, name = _read(path_or_text)
-    return Model(_native.Model(source, name, *options))
+    return type, entry or "", bool(fold), _encode_path("policy", policy)
 
 
 def _encode_path(role: str, path: object) -> bytes:

@@ -79,7 +79,7 @@ class TensorFunction:
     def _run(
         self, arguments: Sequence[Any], profile: bool, redo: bool = True
     ) -> tuple[list[Any], list[list[Any]]]:
-        self.model._check_count(len(arguments))
+        self.model._signature.check_count(len(arguments))
 
         def run(values: tuple[Any, ...]) -> tuple[list[Any], list[list[Any]]]:
             try:

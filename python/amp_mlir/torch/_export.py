@@ -33,18 +33,25 @@ def export(
     if destination.is_dir():
         raise IsADirectoryError(f"cannot write '{destination}': it is a folder")
 
+    chunks = translate(model, args, dynamic_shapes)
+    if destination.suffix == ".mlirbc":
+        from .._native import to_bytecode
+
+        chunks = [to_bytecode(b"".join(chunks), os.fsencode(destination))]
+    _write_atomically(destination, chunks)
+
+
+def translate(
+    model: torch.nn.Module, args: Sequence[Any] | torch.Tensor, dynamic_shapes: Any = None
+) -> Iterable[bytes]:
+    """The text of the IR that `export` writes, in pieces."""
     with torch.no_grad():
         program = torch.export.export(
             model,
             (args,) if isinstance(args, torch.Tensor) else tuple(args),
             dynamic_shapes=dynamic_shapes,
         )
-        chunks: Iterable[bytes] = import_program(program).serialize()
-    if destination.suffix == ".mlirbc":
-        from .._native import to_bytecode
-
-        chunks = [to_bytecode(b"".join(chunks), os.fsencode(destination))]
-    _write_atomically(destination, chunks)
+        return import_program(program).serialize()
 
 
 def _write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
