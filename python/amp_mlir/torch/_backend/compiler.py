@@ -23,6 +23,7 @@ from .options import Options
 from .partition import Function, Partition, Segment
 from .randomness import draw_keys
 from .report import Report
+from .roles import mark_roles, role_attributes
 from .saving import SAVED, remove_metadata_checks
 from .sizes import holds_tensors, is_arithmetic
 
@@ -66,6 +67,11 @@ class GraphCompiler:
             self.leave_to_pytorch("a graph that needs gradients", str(error))
             return [GraphModule(module, module.graph).forward for module in passes.values()]
         return [module.forward for module in linked]
+
+    def note_weights(self, whole: GraphModule, weights: set[Node]) -> None:
+        """Call this before a graph is split into passes or segments."""
+        if self._options.policy:
+            mark_roles(whole.graph, weights)
 
     def leave_to_pytorch(self, what: str, reason: str) -> None:
         if self._options.strict:
@@ -152,11 +158,14 @@ def _import(segment: Segment, name: str) -> ImportedGraph:
     def mark(numbers: Mapping[int, int]) -> dict[int, str]:
         return {position: f"amp.saved = {number} : i64" for position, number in numbers.items()}
 
+    attributes = role_attributes(segment.module.graph)
+    for position, saved in mark(segment.saved_inputs).items():
+        attributes[position] = join(filter(None, [attributes.get(position), saved]))
     try:
         return import_graph(
             segment.module,
             segment.frozen,
-            argument_attributes=mark(segment.saved_inputs),
+            argument_attributes=attributes,
             result_attributes=mark(segment.saved_outputs),
             name=name,
         )

@@ -46,7 +46,9 @@ def trace(
     if not may_be_checkpointed() and (traced := trace_once(module, inputs)):
         guard_way_of_drawing(traced)
         placeholders = traced.graph.find_nodes(op="placeholder")
-        return compiler(traced, {placeholders[index] for index in weights})
+        frozen = {placeholders[index] for index in weights}
+        compiler.note_weights(traced, frozen)
+        return compiler(traced, frozen)
     return _trace_with_autograd(module, inputs, compiler, weights)
 
 
@@ -72,12 +74,14 @@ def _trace_with_autograd(
         guard_way_of_drawing(functional)
         if is_checkpointed:
             seed(functional)
-        frozen = find_frozen(functional.graph, weights) - find_mutated(functional.graph)
-        return _boxed(compiler(functional, frozen))
+        nodes = find_frozen(functional.graph, weights)
+        compiler.note_weights(functional, nodes)
+        return _boxed(compiler(functional, nodes - find_mutated(functional.graph)))
 
     def partition(joint: GraphModule, *_: object, num_fwd_outputs: int, **__: object) -> Any:
         nonlocal backward
         seed(joint)
+        compiler.note_weights(joint, find_frozen(joint.graph, weights))
         forward, backward = split(joint, num_fwd_outputs)
         return forward, backward
 

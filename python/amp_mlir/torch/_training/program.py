@@ -31,13 +31,17 @@ class Program:
         positions = {slot: position for position, slot in enumerate(whole.inputs)}
         self._inputs = whole.inputs
         state = [positions[slot] for slot in whole.outputs if slot in positions]
+        attributes = {position: f"amp.state = {at} : i64" for at, position in enumerate(state)}
+        if options.policy:
+            # For its formats: a micro-batch reads weights that are neither state nor frozen.
+            for (role, _), position in positions.items():
+                if role == "model":
+                    attributes.setdefault(position, 'amp.role = "weights"')
         imported = import_graph(
             whole.module,
             {positions[slot] for slot in frozen},
             {position: _describe(slot) for slot, position in positions.items()},
-            argument_attributes={
-                position: f"amp.state = {result} : i64" for result, position in enumerate(state)
-            },
+            argument_attributes=attributes,
             attributes=f"amp.group, {scaler.attribute}" if groups else scaler.attribute,
         )
         self.model = _model.compile(
