@@ -13,6 +13,7 @@
 #include "amp/Precision/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
@@ -30,8 +31,8 @@ static Value skipRearrangements(Value value) {
   while (Operation *op = value.getDefiningOp()) {
     if (std::optional<Move> move = Move::match(op))
       value = move->source.tensor;
-    else if (isa<dnn::ReorderOp, tensor::CastOp, tensor::CollapseShapeOp,
-                 tensor::ExpandShapeOp>(op))
+    else if (isa<dnn::PackOp, dnn::ReorderOp, tensor::CastOp,
+                 tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op))
       value = op->getOperand(0);
     else
       break;
@@ -39,17 +40,32 @@ static Value skipRearrangements(Value value) {
   return value;
 }
 
-/// Whether `value` is quantized already, or is past that stage.
-static bool isSettled(Value value) {
+/// What the prepare function gives for `value`, if that is a prepared argument.
+static Value findPreparedSource(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto function = dyn_cast<func::FuncOp>(value.getParentBlock()->getParentOp());
+  if (!argument || !function || !argument.getOwner()->isEntryBlock() ||
+      !function.getArgAttr(argument.getArgNumber(), kPreparedAttrName))
+    return {};
+  auto prepare = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+      function, function->getAttrOfType<FlatSymbolRefAttr>(kPrepareAttrName));
+  if (!prepare || !prepare.getBody().hasOneBlock())
+    return {};
+  OperandRange results = prepare.front().getTerminator()->getOperands();
+  return results.take_back(function.getNumArguments() - argument.getArgNumber())
+      .front();
+}
+
+/// Also sees through what the later stages of the compiler do to weights.
+static bool isQuantized(Value value) {
   Value origin = skipRearrangements(value);
-  auto argument = dyn_cast<BlockArgument>(origin);
-  auto function =
-      argument && argument.getOwner()->isEntryBlock()
-          ? dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
-          : nullptr;
-  return origin.getDefiningOp<FakeQuantOp>() ||
-         (function &&
-          function.getArgAttr(argument.getArgNumber(), kPreparedAttrName));
+  if (Value source = findPreparedSource(origin))
+    origin = skipRearrangements(source);
+  if (auto concat = origin.getDefiningOp<tensor::ConcatOp>())
+    return llvm::all_of(concat.getInputs(), [](Value part) {
+      return skipRearrangements(part).getDefiningOp<FakeQuantOp>() != nullptr;
+    });
+  return origin.getDefiningOp<FakeQuantOp>() != nullptr;
 }
 
 static bool canQuantize(const ProductFactor &factor) {
@@ -188,7 +204,7 @@ SmallVector<PlannedFactor, 2> Emulator::plan(Operation *op) const {
         roles.isUndeclared(skipRearrangements(value)))
       role = TensorRole::Weights;
     DictionaryAttr format = findFormat(op, role);
-    if (!format || isSettled(value))
+    if (!format || isQuantized(value))
       continue;
     if (!canQuantize(factor))
       return warn("operand " + Twine(factor.operand->getOperandNumber()) +

@@ -7,7 +7,10 @@
 
 // RUN: amp-opt %s --amp-to-onednn=policy=%S/Inputs/formats-v1.yaml --mlir-print-debuginfo -o %t.dnn
 // RUN: FileCheck %s --check-prefix=DNN < %t.dnn
-// RUN: amp-opt %t.dnn --amp-emulate=policy=%S/Inputs/formats-v1.yaml | FileCheck %s --check-prefix=DNN
+// RUN: amp-opt %t.dnn --amp-emulate=policy=%S/Inputs/formats-v1.yaml --verify-diagnostics | FileCheck %s --check-prefix=DNN
+
+// RUN: amp-opt %s --amp-to-onednn | amp-opt --amp-emulate=weights=mxfp4 2>&1 | FileCheck %s --check-prefix=PACKED
+// PACKED: warning: 'dnn.matmul' is not emulated, because operand 1 is no ranked tensor
 
 // RUN: amp-opt %s --amp-to-llvm="type=f32 policy=%S/Inputs/formats-v1.yaml" | FileCheck %s --check-prefix=LLVM
 // RUN: amp-run %s --policy=%S/Inputs/formats-v1.yaml --profile | FileCheck %s --check-prefix=PROFILE

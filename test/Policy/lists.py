@@ -30,7 +30,9 @@ expect(products(report(edited, type="f16")), ["allowed"] * 3)
 
 # The examples in its comments are valid.
 examples = re.sub(r"(?m)^#(  - .*)$", r"\1\n    optional: true", builtin).replace("#    ", "    ")
-expect(examples.count("optional"), 3)
+expect(examples.count("optional"), 4)
+examples, roles = re.subn(r"(?m)^#(  \w+: .*mx)", r"\1", examples)
+expect(roles, 3)
 report(examples)
 
 # Each rule can be turned off for a type, or for some ops. Its own tests have
