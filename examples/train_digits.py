@@ -2,12 +2,15 @@
 
 import argparse
 import statistics
+import tempfile
+from pathlib import Path
 
 import torch
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 from torch import nn
 
+import amp_mlir.torch
 import training_loop
 from training_loop import Batch, History
 
@@ -38,7 +41,20 @@ def make_network() -> nn.Module:
     )
 
 
-def run(type: str | None, seed: int, epochs: int) -> tuple[float, History]:
+def predict(model: nn.Module, images: torch.Tensor, policy: Path | None) -> torch.Tensor:
+    """The scores, from PyTorch unless there is a policy whose formats are to apply."""
+    if policy is None:
+        with torch.no_grad():
+            return torch.as_tensor(model(images))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "digits.mlir")
+        amp_mlir.torch.export(model, (images,), path)
+        return torch.as_tensor(amp_mlir.compile(path, type="f32", policy=policy)(images))
+
+
+def run(
+    type: str | None, seed: int, epochs: int, policy: Path | None = None
+) -> tuple[float, History]:
     """The held-out accuracy in percent. A seed fixes the first weights and the batches."""
     (x, y), (held_x, held_y) = load_data()
     torch.manual_seed(seed)
@@ -47,9 +63,10 @@ def run(type: str | None, seed: int, epochs: int) -> tuple[float, History]:
     batches = [(x[rows], y[rows]) for order in orders for rows in order.split(BATCH_SIZE)]
     optimizer = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9, weight_decay=5e-4)
     scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))
-    history = training_loop.train(model, nn.CrossEntropyLoss(), optimizer, batches, type, scheduler)
-    with torch.no_grad():
-        return 100 * (model(held_x).argmax(1) == held_y).float().mean().item(), history
+    loss_fn = nn.CrossEntropyLoss()
+    history = training_loop.train(model, loss_fn, optimizer, batches, type, scheduler, policy)
+    is_right = predict(model, held_x, policy).argmax(1) == held_y
+    return 100 * is_right.float().mean().item(), history
 
 
 def main() -> None:

@@ -26,18 +26,18 @@ class History:
     skipped: int = 0
 
 
-def count(text: str) -> int:
+def count(option: str) -> int:
     """The type of an option that is a positive integer."""
-    if int(text) < 1:
+    if int(option) < 1:
         raise argparse.ArgumentTypeError("it must be at least 1")
-    return int(text)
+    return int(option)
 
 
-def destination(text: str) -> Path:
+def destination(option: str) -> Path:
     """The type of an option that names a plot, so that a bad one fails before training."""
-    path = Path(text)
+    path = Path(option)
     if path.is_dir() or not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a file in a folder that exists")
+        raise argparse.ArgumentTypeError(f"'{option}' is not a file in a folder that exists")
     return path
 
 
@@ -48,9 +48,10 @@ def train(
     batches: Sequence[Batch],
     type: str | None,
     scheduler: optim.lr_scheduler.LRScheduler | None = None,
+    policy: Path | None = None,
 ) -> History:
     """Takes a step on each batch: compiled in `type`, or in plain PyTorch if that is None."""
-    step = TrainStep(model, loss_fn, optimizer, type=type) if type else None
+    step = TrainStep(model, loss_fn, optimizer, type=type, policy=policy) if type else None
     history = History()
     model.train()
     bar = tqdm(batches, desc=type or "PyTorch", unit="step", leave=False, disable=None)
@@ -82,37 +83,37 @@ def plot(path: Path, title: str, runs: Mapping[str, History]) -> None:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_LEFT + _WIDTH + 30}" height="440" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        _text(8, 18, title, 'font-weight="bold"'),
+        text(8, 18, title, 'font-weight="bold"'),
         *(
-            _text(_LEFT + 140 * index, 36, name, f'fill="{_colour(index)}"')
+            text(_LEFT + 140 * index, 36, name, f'fill="{colour(index)}"')
             for index, name in enumerate(runs)
         ),
         *_panel("Loss", losses, steps, _TOP, 210),
         *_panel("Loss scale, as a power of two", scales, steps, _TOP + 210 + _GAP, 90),
-        *(_text(_x(n, steps), 422, f"step {n}", 'text-anchor="middle"') for n in (1, steps)),
+        *(text(_x(n, steps), 422, f"step {n}", 'text-anchor="middle"') for n in (1, steps)),
     ]
     path.write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
     print(f"Wrote {path}")
 
 
 def _panel(name: str, curves: list[list[float]], steps: int, top: int, height: int) -> list[str]:
-    ticks = _ticks([value for curve in curves for value in curve if math.isfinite(value)])
+    ticks = ticks_around([value for curve in curves for value in curve if math.isfinite(value)])
 
     def y(value: float) -> float:
         return top + height * (ticks[-1] - value) / (ticks[-1] - ticks[0])
 
-    parts = [_text(_LEFT, top - 8, name)]
+    parts = [text(_LEFT, top - 8, name)]
     for tick in ticks:
         parts.append(f'<path d="M{_LEFT} {y(tick):.1f}h{_WIDTH}" stroke="#ddd"/>')
-        parts.append(_text(_LEFT - 8, y(tick) + 4, f"{tick:g}", 'text-anchor="end"'))
+        parts.append(text(_LEFT - 8, y(tick) + 4, f"{tick:g}", 'text-anchor="end"'))
     for index, curve in enumerate(curves):
         finite = [(n, value) for n, value in enumerate(curve, 1) if math.isfinite(value)]
         points = " ".join(f"{_x(n, steps):.1f},{y(value):.1f}" for n, value in finite)
-        parts.append(f'<polyline points="{points}" fill="none" stroke="{_colour(index)}"/>')
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{colour(index)}"/>')
     return parts
 
 
-def _ticks(values: Iterable[float]) -> list[float]:
+def ticks_around(values: Iterable[float]) -> list[float]:
     """A few round numbers that enclose `values`."""
     ordered = sorted(values) or [0]
     low, high = ordered[0], ordered[-1]
@@ -126,9 +127,9 @@ def _x(step: int, steps: int) -> float:
     return _LEFT + _WIDTH * (step - 1) / max(steps - 1, 1)
 
 
-def _colour(index: int) -> str:
+def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def _text(x: float, y: float, text: str, attributes: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(text)}</text>'
+def text(x: float, y: float, words: str, attributes: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(words)}</text>'

@@ -12,6 +12,7 @@ import transformers
 
 import finetune_gpt2
 import train_digits
+import train_formats
 import train_segmentation
 from training_loop import History, plot
 
@@ -54,6 +55,20 @@ def test_a_plot_escapes_text_and_leaves_out_what_is_not_finite(tmp_path):
     assert {"<b> & more", "a < b"} <= {each.text for each in svg.findall("{*}text")}
     curves = [each.get("points").split() for each in svg.findall("{*}polyline")]
     assert list(map(len, curves)) == [2, 1, 3, 0]
+
+
+def test_formats_are_plotted_against_their_size(monkeypatch, capsys, tmp_path):
+    options = ["--seeds=1", "--epochs=2", f"--plot={tmp_path / 'plot.svg'}"]
+    formats = ["--formats", "msfp11", "mxint8"]
+    monkeypatch.setattr(sys, "argv", ["train_formats.py", *options, *formats])
+    train_formats.main()
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:4]]
+    plain, narrow, wide = (float(row[-3].rstrip("%")) for row in rows)
+    assert wide == pytest.approx(plain, abs=2)
+    assert 50 < narrow < wide
+    left, right = ElementTree.parse(tmp_path / "plot.svg").findall("{*}circle")
+    assert float(left.get("cx")) < float(right.get("cx"))
+    assert float(left.get("cy")) > float(right.get("cy"))
 
 
 def test_the_command_line(monkeypatch, capsys, tmp_path):
