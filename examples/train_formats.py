@@ -50,15 +50,16 @@ def plot(path: Path, accuracies: Mapping[str, float], baseline: float) -> None:
         f'<path d="M{_LEFT} {y(baseline):.1f}h{_WIDTH}" stroke="black" stroke-dasharray="4"/>',
         text(legend, _TOP, f"Dashed: f32, {baseline:.2f}%"),
     ]
+    labels: dict[tuple[int, int], list[str]] = {}
     for number, name in enumerate(sorted(bits, key=bits.__getitem__), 1):
         fill = f'fill="{colour(name.startswith("msfp"))}"'
         left, top = x(bits[name]), y(accuracies[name])
+        labels.setdefault((round(left), round(top)), []).append(str(number))
         parts += [
             f'<circle cx="{left:.1f}" cy="{top:.1f}" r="4" {fill}/>',
-            # Formats of one size are neighbours in the list, and so get opposite sides.
-            text(left, top + (17 if number % 2 else -8), str(number), f"{fill} {centred}"),
             text(legend, _TOP + 20 * number, f"{number}. {name}, {accuracies[name]:.2f}%", fill),
         ]
+    parts += [text(at[0] + 6, at[1] + 4, ", ".join(numbers)) for at, numbers in labels.items()]
     path.write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
     print(f"Wrote {path}")
 
