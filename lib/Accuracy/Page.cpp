@@ -14,8 +14,6 @@
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/ScopedPrinter.h"
 
-#include <cmath>
-
 using namespace mlir;
 using namespace mlir::amp;
 namespace json = llvm::json;
@@ -29,15 +27,6 @@ constexpr StringLiteral kPageStyle =
 constexpr StringLiteral kPageScript =
 #include "amp/Accuracy/Page.js.inc"
     ;
-
-/// JSON has no NaN or infinity, so these are strings that JavaScript converts.
-static json::Value toPageNumber(double value) {
-  if (std::isfinite(value))
-    return value;
-  if (std::isnan(value))
-    return "NaN";
-  return value > 0 ? "Infinity" : "-Infinity";
-}
 
 static json::Array toPageStrings(ArrayRef<std::string> texts) {
   return json::Array(llvm::map_range(texts, toJsonString));
@@ -56,18 +45,20 @@ static json::Value describeForPage(const OpComparison &compared) {
                       {"switched", op.isSwitched},
                       {"elements", seen.elements},
                       {"nonFinite", seen.nonFinite},
-                      {"min", toPageNumber(seen.min)},
-                      {"max", toPageNumber(seen.max)},
-                      {"squares", toPageNumber(seen.squares)},
+                      {"min", toJsonNumber(seen.min)},
+                      {"max", toJsonNumber(seen.max)},
+                      {"squares", toJsonNumber(seen.squares)},
                       {"operandOverflows", seen.operandOverflows},
                       {"resultOverflows", seen.resultOverflows},
                       {"operandUnderflows", seen.operandUnderflows},
                       {"resultUnderflows", seen.resultUnderflows},
-                      {"addedError", toPageNumber(compared.addedError)},
-                      {"share", toPageNumber(compared.share)},
+                      {"operandMagnitude", toJsonNumber(seen.operandMagnitude)},
+                      {"errorAtResults", toJsonNumber(compared.errorAtResults)},
+                      {"addedError", toJsonNumber(compared.addedError)},
+                      {"share", toJsonNumber(compared.share)},
                       {"shareMeasured", compared.isShareMeasured},
-                      {"wideSeconds", toPageNumber(compared.seconds.wide)},
-                      {"narrowSeconds", toPageNumber(compared.seconds.narrow)}};
+                      {"wideSeconds", toJsonNumber(compared.seconds.wide)},
+                      {"narrowSeconds", toJsonNumber(compared.seconds.narrow)}};
 }
 
 static std::vector<OpIdentity> readIdentities(const json::Array &entries) {
@@ -103,10 +94,14 @@ static json::Array listDecisions(json::Array entries,
   json::Array decisions;
   for (json::Value &value : entries) {
     json::Object &entry = *value.getAsObject();
-    for (StringRef key : {"op", "function", "places", "operands", "results"})
-      entry.erase(key);
-    if (entry.getInteger("node"))
-      decisions.push_back(std::move(value));
+    if (!entry.getInteger("node"))
+      continue;
+    // Erasing is no option: a copy of a parsed object revives erased keys.
+    json::Object decision;
+    for (StringRef key : {"node", "class", "reason", "policy_line", "flops"})
+      if (json::Value *field = entry.get(key))
+        decision[key] = std::move(*field);
+    decisions.push_back(std::move(decision));
   }
   return decisions;
 }
@@ -133,8 +128,8 @@ collectPageData(StringRef title, const Model &model,
   addNodeIndices(figures, identities);
   for (const ResultError &error : comparison.results)
     results.push_back(
-        json::Object{{"relative", toPageNumber(error.getRelative())},
-                     {"maxAbsolute", toPageNumber(error.maxAbsolute)},
+        json::Object{{"relative", toJsonNumber(error.getRelative())},
+                     {"maxAbsolute", toJsonNumber(error.maxAbsolute)},
                      {"nonFinite", error.nonFinite},
                      {"referenceNonFinite", error.referenceNonFinite}});
   return json::Object{{"title", toJsonString(title)},
@@ -143,6 +138,7 @@ collectPageData(StringRef title, const Model &model,
                       {"flops", std::move(report["flops"])},
                       {"results", std::move(results)},
                       {"firstOverflow", comparison.firstOverflow},
+                      {"whyNoOps", toJsonString(comparison.whyNoOps)},
                       {"nodes", std::move(*nodes)},
                       {"decisions", std::move(decisions)},
                       {"figures", std::move(figures)}};

@@ -81,8 +81,9 @@ function describeFigures(part) {
   const wide = `${formatSeconds(part.wideSeconds)} in f32`;
   return makeFacts([
     ["Share", formatPercent(part.share) + (part.share && !part.shareMeasured ? " (from its group's)" : "")],
-    ["Added error", formatNumber(part.addedError)],
+    ["Added error", `${formatNumber(part.addedError)} here, ${formatNumber(part.errorAtResults)} at the results`],
     ["Range", part.min <= part.max ? `${formatNumber(part.min)} to ${formatNumber(part.max)}` : "no finite values"],
+    ["Operands", part.operandMagnitude && `up to ${formatNumber(part.operandMagnitude)} in magnitude`],
     ["Not finite", part.nonFinite && `${formatCount(part.nonFinite)} of ${formatCount(part.elements)}, in f32`],
     ["Overflows", counts(part.operandOverflows, part.resultOverflows)],
     ["Underflows", counts(part.operandUnderflows, part.resultUnderflows)],

@@ -9,10 +9,10 @@ function addTile(name, value, note, isBad = false) {
 
 /** NaN counts as the worst. */
 function addResultsTile() {
-  const errors = data.results.map((result) => Number(result.relative));
+  const errors = data.results.map((result) => readNumber(result.relative));
   const worst = maxOf(errors, (error) => error);
   const nonFinite = sumOf(data.results, (result) => result.nonFinite);
-  const absolute = maxOf(data.results, (result) => Number(result.maxAbsolute));
+  const absolute = maxOf(data.results, (result) => readNumber(result.maxAbsolute));
   let note = `at most ${formatNumber(absolute)} in an element`;
   if (errors.length > 1) note = `by result: ${errors.slice(0, MAX_LISTED).map(formatNumber).join(", ")}`;
   if (nonFinite) note = `${plural(nonFinite, "element")} not finite`;
@@ -35,6 +35,7 @@ function showSummary() {
   addTile("Casts", formatCount(countKind("cast")), `and ${plural(countKind("reorder"), "reorder")}`);
   if (worstOp) addTile("Largest share of the error", formatPercent(worstOp.share), makeLink(worstOp, worstOp.name));
   if (firstOverflow) addTile("First overflow", shorten(firstOverflow.label, 60), makeLink(firstOverflow, firstOverflow.name), true);
+  else if (data.whyNoOps) addTile("First overflow", "unknown", "the ops were not measured");
   else addTile("First overflow", "none", "in any op");
 }
 
@@ -77,6 +78,7 @@ function addTheme() {
 addTheme();
 showSummary();
 views.push(makeLegend(), new GraphView(), new TableView(), { onSelect: showDetails });
-views.push(...listCharts().map((chart) => new ChartView(chart)));
+if (measuredOps.length) views.push(...listCharts().map((chart) => new ChartView(chart)));
+else byId("charts").append(element("p", { class: "reason" }, `No op was measured. ${shorten(data.whyNoOps, 1000)}`));
 addSearch();
 select(firstOverflow ?? worstOp ?? ops[0]);

@@ -3,6 +3,10 @@
 
 const data = JSON.parse(byId("data").textContent);
 
+/** JSON has no NaN or infinity, so they come as words. */
+const readNumber = (value) => ({ inf: Infinity, "-inf": -Infinity, nan: NaN })[value] ?? value;
+const FIGURES = "min max squares operandMagnitude errorAtResults addedError share wideSeconds narrowSeconds".split(" ");
+
 /** The largest value and the smallest normal one. */
 const LIMITS = {
   f16: { largest: 65504, smallest: 2 ** -14 },
@@ -61,9 +65,7 @@ function readOps() {
   const all = data.nodes.map((node) => ({ ...node, decisions: [], parts: [] }));
   for (const decision of data.decisions) all[decision.node].decisions.push(decision);
   for (const part of data.figures) {
-    for (const key of ["min", "max", "squares", "addedError", "share", "wideSeconds", "narrowSeconds"]) {
-      part[key] = Number(part[key]);
-    }
+    for (const key of FIGURES) part[key] = readNumber(part[key]);
     const matters = part.share !== 0 || part.addedError !== 0 || part.operandOverflows + part.resultOverflows > 0;
     if (part.node === null && matters) part.node = all.push(makeAbsentOp(part)) - 1;
     all[part.node]?.parts.push(part);
