@@ -59,20 +59,34 @@ static size_t getProbedBytes(const AmpProbed &array) {
          (array.type == AMP_PROBED_F32 ? sizeof(float) : sizeof(double));
 }
 
-static void addOperandLosses(OpStatistics &op, const AmpProbed &wide,
-                             const AmpProbed &narrow) {
+/// The least magnitude that rounds to infinity in `type`.
+static double getOverflowLimit(int64_t type) {
+  if (type == AMP_PROBED_BF16)
+    return 0x1.ffp127;
+  return type == AMP_PROBED_F16 ? 0x1.ffep15 : INFINITY;
+}
+
+OperandLosses OperandLosses::count(ArrayRef<AmpProbed> values) {
   int64_t overflows = 0, underflows = 0;
-  double magnitude = op.operandMagnitude;
-  forEachPair(wide, narrow, [&](double before, double after) {
-    if (!std::isfinite(before))
-      return;
-    magnitude = std::max(magnitude, std::abs(before));
-    overflows += !std::isfinite(after);
-    underflows += (after == 0) != (before == 0);
-  });
+  double magnitude = 0;
+  for (; values.size() >= 3; values = values.drop_front(3)) {
+    double tooLarge = getOverflowLimit(values[2].type);
+    double tooSmall = getLeastNarrowValue(values[2].type) / 2;
+    forEachPair(values[0], values[1], [&](double written, double cast) {
+      if (!std::isfinite(written))
+        return;
+      magnitude = std::max(magnitude, std::abs(written));
+      overflows += !(std::abs(cast) < tooLarge);
+      underflows += (std::abs(cast) <= tooSmall) & (written != 0);
+    });
+  }
+  return {overflows, underflows, magnitude};
+}
+
+void OperandLosses::addTo(OpStatistics &op) const {
   op.operandOverflows += overflows;
   op.operandUnderflows += underflows;
-  op.operandMagnitude = magnitude;
+  op.operandMagnitude = std::max(op.operandMagnitude, magnitude);
 }
 
 static void addResultRange(OpStatistics &op, const AmpProbed &result) {
@@ -118,21 +132,9 @@ static void addResultLosses(OpStatistics &op, const AmpProbed &wide,
 }
 
 void OpObserver::addOperands(size_t op, ArrayRef<AmpProbed> values) {
-  OpStatistics &sums = statistics[op];
-  while (values.size() >= 2) {
-    if (values[0].type != AMP_PROBED_I64) {
-      addOperandLosses(sums, values[0], values[1]);
-      values = values.drop_front(2);
-      continue;
-    }
-    if (!hasCountedWeights[op]) {
-      sums.operandOverflows += *static_cast<const int64_t *>(values[0].data);
-      sums.operandUnderflows += *static_cast<const int64_t *>(values[1].data);
-      sums.operandMagnitude = std::max<double>(
-          sums.operandMagnitude, *static_cast<const float *>(values[2].data));
-    }
-    values = values.drop_front(3);
-  }
+  OperandLosses::count(values).addTo(statistics[op]);
+  if (!hasCountedWeights[op])
+    weights.lookup(op).addTo(statistics[op]);
   hasCountedWeights.set(op);
 }
 

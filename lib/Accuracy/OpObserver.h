@@ -6,13 +6,32 @@
 #include "Accuracy/SwitchedModel.h"
 #include "amp/Runtime/Probe.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace mlir::amp {
+
+/// What an op's narrow version loses of some of its operands.
+struct OperandLosses {
+  /// From the values of a `start` or `weights` probe.
+  static OperandLosses count(ArrayRef<AmpProbed> values);
+
+  void addTo(OpStatistics &op) const;
+
+  int64_t overflows = 0, underflows = 0;
+  double magnitude = 0;
+};
+
+/// By op.
+using WeightLosses = DenseMap<size_t, OperandLosses>;
 
 /// Adds what the probes of one call show to the statistics of their ops.
 class OpObserver {
 public:
-  explicit OpObserver(MutableArrayRef<OpStatistics> statistics)
-      : statistics(statistics), hasCountedWeights(statistics.size()) {}
+  /// `weights` count once for each op that runs.
+  OpObserver(MutableArrayRef<OpStatistics> statistics,
+             const WeightLosses &weights)
+      : statistics(statistics), weights(weights),
+        hasCountedWeights(statistics.size()) {}
 
   void observe(size_t op, AmpProbeStep step, ArrayRef<AmpProbed> values);
 
@@ -27,6 +46,7 @@ private:
   void addResults(OpStatistics &op, ArrayRef<AmpProbed> values);
 
   MutableArrayRef<OpStatistics> statistics;
+  const WeightLosses &weights;
   llvm::BitVector hasCountedWeights;
   /// The first `keptCount` wait for the f32 results of their op.
   std::vector<KeptResult> kept;

@@ -2,9 +2,9 @@
 
 #include "Accuracy/SwitchedModel.h"
 #include "Accuracy/OpObserver.h"
+#include "Dialect/Amp/Probe.h"
 #include "Engine/StateCopies.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -46,26 +46,56 @@ struct SwitchedModel::Impl {
   /// Hears of a step of an op. Returns whether a version asked about is to run.
   using Handler = function_ref<bool(size_t, AmpProbeStep, ArrayRef<AmpProbed>)>;
 
+  /// Does `work`, in which compiled code may run. Weights are counted whenever
+  /// they are prepared, and `handler` hears of all other steps.
+  llvm::Error listen(Handler handler, function_ref<llvm::Error()> work);
+
   llvm::Expected<SmallVector<Array>> call(ArrayRef<Array> arguments,
                                           Handler handler);
   llvm::Error checkCount(size_t count, StringRef what) const;
 
   std::unique_ptr<Model> model;
   std::vector<ProbedOp> ops;
+  WeightLosses weightLosses;
 };
 
-llvm::Expected<SmallVector<Array>>
-SwitchedModel::Impl::call(ArrayRef<Array> arguments, Handler handler) {
+llvm::Error SwitchedModel::Impl::listen(Handler handler,
+                                        function_ref<llvm::Error()> work) {
+  size_t latest = 0;
+  auto dispatch = [&](size_t op, AmpProbeStep step,
+                      ArrayRef<AmpProbed> values) {
+    latest = op;
+    if (step == AMP_PROBE_WEIGHTS) {
+      weightLosses[op] = OperandLosses::count(values);
+      return false;
+    }
+    return handler(op, step, values);
+  };
   ampSetProbeHandler(
       [](int64_t op, AmpProbeStep step, const AmpProbed *values, int64_t count,
          void *target) -> int32_t {
-        return (*static_cast<Handler *>(target))(op, step,
-                                                 ArrayRef(values, count));
+        return (*static_cast<decltype(dispatch) *>(target))(
+            op, step, ArrayRef(values, count));
       },
-      &handler);
-  auto reset =
-      llvm::make_scope_exit([] { ampSetProbeHandler(nullptr, nullptr); });
-  return runOnStateCopy(*model, arguments);
+      &dispatch);
+  llvm::Error error = work();
+  ampSetProbeHandler(nullptr, nullptr);
+  if (!error || latest >= ops.size())
+    return error;
+  std::string message = llvm::toString(std::move(error));
+  if (size_t at = message.find(kSwitchedOpPlace); at != std::string::npos)
+    message.replace(at, kSwitchedOpPlace.size(), ops[latest].location);
+  return llvm::createStringError(Twine(message));
+}
+
+llvm::Expected<SmallVector<Array>>
+SwitchedModel::Impl::call(ArrayRef<Array> arguments, Handler handler) {
+  SmallVector<Array> results;
+  if (llvm::Error error = listen(handler, [&] {
+        return runOnStateCopy(*model, arguments).moveInto(results);
+      }))
+    return error;
+  return results;
 }
 
 llvm::Error SwitchedModel::Impl::checkCount(size_t count,
@@ -85,11 +115,13 @@ llvm::Expected<std::unique_ptr<SwitchedModel>>
 SwitchedModel::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   options.withSwitches = options.makeReport = true;
   auto impl = std::make_unique<Impl>();
-  if (llvm::Error error =
-          Model::compile(llvm::MemoryBuffer::getMemBuffer(
-                             source, /*RequiresNullTerminator=*/false),
-                         std::move(options))
-              .moveInto(impl->model))
+  // Constant weights are prepared as the model is loaded.
+  if (llvm::Error error = impl->listen(nullptr, [&] {
+        return Model::compile(llvm::MemoryBuffer::getMemBuffer(
+                                  source, /*RequiresNullTerminator=*/false),
+                              std::move(options))
+            .moveInto(impl->model);
+      }))
     return error;
   llvm::Expected<llvm::json::Value> report =
       llvm::json::parse(impl->model->getReport());
@@ -122,7 +154,7 @@ SwitchedModel::observe(ArrayRef<Array> arguments,
                        MutableArrayRef<OpStatistics> statistics) {
   if (llvm::Error error = impl->checkCount(statistics.size(), "statistics"))
     return error;
-  OpObserver observer(statistics);
+  OpObserver observer(statistics, impl->weightLosses);
   return impl->call(
       arguments, [&](size_t op, AmpProbeStep step, ArrayRef<AmpProbed> values) {
         observer.observe(op, step, values);

@@ -123,13 +123,12 @@ void ScalingCall::emit(UpdateScaleOp op) {
 
 void ScalingCall::emit(ProbeOp op) {
   ValueRange values = op.getValues();
-  Value answer =
-      builder.emitCall("ampProbe", builder.getI32Type(),
-                       {builder.emitInteger(op.getNumberAttr().getInt()),
-                        builder.emitInteger(*parseProbeStep(op.getStep()), 32),
-                        values.empty() ? builder.emitNull()
-                                       : emitArrays(values, /*withTypes=*/true),
-                        emitCount(values.size())});
+  Value answer = builder.emitCall(
+      "ampProbe", builder.getI32Type(),
+      {op.getNumber(), builder.emitInteger(*parseProbeStep(op.getStep()), 32),
+       values.empty() ? builder.emitNull()
+                      : emitArrays(values, /*withTypes=*/true),
+       emitCount(values.size())});
   op.getAnswer().replaceAllUsesWith(builder.emit<LLVM::ICmpOp>(
       LLVM::ICmpPredicate::ne, answer, builder.emitInteger(0, 32)));
 }

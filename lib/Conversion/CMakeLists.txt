@@ -12,6 +12,8 @@ add_amp_library(AmpConversion
   LinalgToTasks.cpp
   LoopNest.cpp
   LoopSchedule.cpp
+  OutlineSwitches.cpp
+  Outlining.cpp
   RuntimeBuilder.cpp
   TasksToRuntime.cpp
 

@@ -1,12 +1,12 @@
 //===- LinalgToTasks.cpp - Outline linalg ops as tasks --------------------===//
 
 #include "Conversion/LoopNest.h"
+#include "Conversion/Outlining.h"
 #include "Conversion/Tasks.h"
 #include "Transforms/Buffers/Buffers.h"
 #include "amp/Conversion/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -115,21 +115,6 @@ static DictionaryAttr describeTask(linalg::LinalgOp op) {
   });
 }
 
-/// Text that is equal for functions that can stand in for each other.
-static std::string getFingerprint(func::FuncOp function) {
-  // A failed assertion reports its location, so that is part of its meaning.
-  bool asserts =
-      function.walk([](cf::AssertOp) { return WalkResult::interrupt(); })
-          .wasInterrupted();
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  function->print(
-      stream,
-      OpPrintingFlags().printGenericOpForm().useLocalScope().enableDebugInfo(
-          asserts));
-  return text;
-}
-
 namespace {
 struct LinalgToTasks : amp::impl::LinalgToTasksPassBase<LinalgToTasks> {
   void runOnOperation() override;
@@ -160,25 +145,7 @@ void LinalgToTasks::outline(linalg::LinalgOp op, SymbolTable &symbols,
                  candidate->getArgument(1));
   rewriter.create<func::ReturnOp>(loc);
 
-  SetVector<Value> captured;
-  candidate->walk([&](Operation *nested) {
-    for (Value operand : nested->getOperands())
-      if (!candidate->getBody().isAncestor(operand.getParentRegion()))
-        captured.insert(operand);
-  });
-  rewriter.setInsertionPointToStart(&candidate->front());
-  for (Value value : captured) {
-    Value local;
-    if (matchPattern(value, m_Constant())) {
-      local = rewriter.clone(*value.getDefiningOp())->getResult(0);
-    } else {
-      local = candidate->front().addArgument(value.getType(), loc);
-      arguments.push_back(value);
-    }
-    replaceAllUsesInRegionWith(value, local, candidate->getBody());
-  }
-  candidate->setType(
-      rewriter.getFunctionType(ValueRange(arguments).getTypes(), {}));
+  captureAsArguments(*candidate, arguments);
 
   func::FuncOp &function = functions[getFingerprint(*candidate)];
   if (!function) {

@@ -28,6 +28,7 @@ void mlir::amp::addLoweringPasses(OpPassManager &pm) {
   pm.addPass(createCanonicalizerPass());
   pm.addNestedPass<func::FuncOp>(createPlaceGradientsPass());
   pm.addPass(createCommitStatePass());
+  pm.addPass(createOutlineSwitchesPass());
   pm.addNestedPass<func::FuncOp>(createPlanBuffersPass());
   bufferization::buildBufferDeallocationPipeline(pm, {});
   pm.addNestedPass<func::FuncOp>(

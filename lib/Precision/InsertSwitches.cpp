@@ -14,7 +14,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
@@ -27,73 +26,6 @@ namespace mlir::amp {
 
 using namespace mlir;
 using namespace mlir::amp;
-
-/// The magnitudes from which on `type` rounds to infinity, and up to which it
-/// rounds to zero.
-static std::pair<double, double> getRoundingLimits(FloatType type) {
-  const llvm::fltSemantics &semantics = type.getFloatSemantics();
-  int precision = static_cast<int>(APFloat::semanticsPrecision(semantics));
-  return {
-      std::ldexp(2 - std::ldexp(1.0, -precision),
-                 APFloat::semanticsMaxExponent(semantics)),
-      std::ldexp(1.0, APFloat::semanticsMinExponent(semantics) - precision)};
-}
-
-/// How many elements of `wide` overflow and underflow when `source`, which
-/// stands for it, is cast to `type`, and their greatest finite magnitude.
-static SmallVector<Value> createLossCounts(ImplicitLocOpBuilder &builder,
-                                           Value wide, Value source,
-                                           FloatType type) {
-  auto createZero = [&](Type element) -> Value {
-    return builder.create<arith::ConstantOp>(
-        builder.getZeroAttr(RankedTensorType::get({}, element)));
-  };
-  Type count = builder.getI64Type();
-  SmallVector<Value> inits = {createZero(count), createZero(count),
-                              createZero(builder.getF32Type())};
-  int64_t rank = cast<RankedTensorType>(wide.getType()).getRank();
-  SmallVector<AffineMap> maps(2, builder.getMultiDimIdentityMap(rank));
-  maps.append(inits.size(), AffineMap::get(rank, 0, builder.getContext()));
-
-  auto buildBody = [&](OpBuilder &nested, Location location,
-                       ValueRange arguments) {
-    using Predicate = arith::CmpFPredicate;
-    ImplicitLocOpBuilder body(location, nested);
-    auto number = [&](double value) -> Value {
-      return body.create<arith::ConstantOp>(
-          body.getF32FloatAttr(static_cast<float>(value)));
-    };
-    auto compare = [&](Value value, Predicate predicate,
-                       double limit) -> Value {
-      return body.create<arith::CmpFOp>(predicate, value, number(limit));
-    };
-    auto addIf = [&](Value sum, Value first, Value second) -> Value {
-      return body.create<arith::AddIOp>(
-          sum, body.create<arith::ExtUIOp>(
-                   count, body.create<arith::AndIOp>(first, second)));
-    };
-    auto [largest, smallest] = getRoundingLimits(type);
-    Value before = body.create<math::AbsFOp>(arguments[0]);
-    Value after = body.create<math::AbsFOp>(arguments[1]);
-    Value isFinite = compare(before, Predicate::OLT, INFINITY);
-    Value overflows =
-        addIf(arguments[2], isFinite, compare(after, Predicate::UGE, largest));
-    Value isLost = compare(after, Predicate::OLE, smallest);
-    Value underflows =
-        addIf(arguments[3], compare(before, Predicate::OGT, 0), isLost);
-    Value magnitude = body.create<arith::MaximumFOp>(
-        arguments[4],
-        body.create<arith::SelectOp>(isFinite, before, number(0)));
-    body.create<linalg::YieldOp>(ValueRange{overflows, underflows, magnitude});
-  };
-  return builder
-      .create<linalg::GenericOp>(ValueRange(inits).getTypes(),
-                                 ValueRange{wide, source}, inits, maps,
-                                 SmallVector<utils::IteratorType>(
-                                     rank, utils::IteratorType::reduction),
-                                 buildBody)
-      .getResults();
-}
 
 /// The `amp.fake_quant` that emulation put on `value`, and the changes of
 /// layout that have since come after it. Empty if there is none.
@@ -113,13 +45,19 @@ static SmallVector<Operation *> findEmulation(Value value) {
 
 namespace {
 
+/// The values of the probes that come before a narrow version.
+struct ShownOperands {
+  SmallVector<Value> weights, others;
+};
+
 /// Rewrites one marked op.
 class SwitchBuilder {
 public:
   SwitchBuilder(DestinationStyleOpInterface op, int64_t number,
                 const DenseSet<Operation *> &weightOnly)
-      : op(op), number(number), weightOnly(weightOnly),
-        builder(op.getLoc(), op) {}
+      : op(op), weightOnly(weightOnly), builder(op.getLoc(), op),
+        number(builder.create<arith::ConstantOp>(
+            builder.getI64IntegerAttr(number))) {}
 
   /// Only shows the op's results.
   void watch();
@@ -145,16 +83,15 @@ private:
 
   /// `operand` as the narrow version reads it, in `type` unless that is null.
   /// Adds what tells of its losses to `shown`.
-  Value narrowOperand(OpOperand &operand, FloatType type,
-                      SmallVector<Value> &shown);
+  Value narrowOperand(OpOperand &operand, FloatType type, ShownOperands &shown);
 
   SmallVector<Value> buildNarrow(DictionaryAttr record, ValueRange buffers);
   SmallVector<Value> buildWide(ValueRange buffers);
 
   DestinationStyleOpInterface op;
-  int64_t number;
   const DenseSet<Operation *> &weightOnly;
   ImplicitLocOpBuilder builder;
+  Value number;
 };
 
 } // namespace
@@ -162,8 +99,7 @@ private:
 void SwitchBuilder::showResults(AmpProbeStep step, Operation *version) {
   SmallVector<Value> floats;
   for (Value result : version->getResults())
-    if (getProbedType(result.getType()).value_or(AMP_PROBED_I64) !=
-        AMP_PROBED_I64)
+    if (getProbedType(result.getType()))
       floats.push_back(result);
   probe(step, floats);
 }
@@ -194,7 +130,7 @@ Value SwitchBuilder::initialize(Value buffer, Value init) {
 }
 
 Value SwitchBuilder::narrowOperand(OpOperand &operand, FloatType type,
-                                   SmallVector<Value> &shown) {
+                                   ShownOperands &shown) {
   const OpModel *model = lookupOpModel(op->getName());
   Value source = operand.get();
   bool isWeight =
@@ -220,12 +156,14 @@ Value SwitchBuilder::narrowOperand(OpOperand &operand, FloatType type,
       type ? model->createCast(source, type, op.getLoc(), builder) : source;
   if (narrow == wide || !getProbedType(wide.getType()))
     return narrow;
-  // Weights are counted once, as they are prepared.
-  if (isWeight && getElementTypeOrSelf(wide).isF32())
-    shown.append(createLossCounts(
-        builder, wide, source, cast<FloatType>(getElementTypeOrSelf(narrow))));
+  // A constant tells the type of weights, which only packing needs to cast.
+  auto scalar = RankedTensorType::get({}, getElementTypeOrSelf(narrow));
+  if (isWeight)
+    llvm::append_values(
+        shown.weights, wide, source,
+        builder.create<arith::ConstantOp>(builder.getZeroAttr(scalar)));
   else
-    llvm::append_values(shown, wide, narrow);
+    llvm::append_values(shown.others, wide, source, narrow);
   return narrow;
 }
 
@@ -238,7 +176,8 @@ SmallVector<Value> SwitchBuilder::buildNarrow(DictionaryAttr record,
                                            static_cast<int32_t>(position));
   };
   const OpModel *model = lookupOpModel(op->getName());
-  SmallVector<Value> operands, shown;
+  SmallVector<Value> operands;
+  ShownOperands shown;
   for (OpOperand &operand : op->getOpOperands()) {
     bool isCast = isListed("operands", operand.getOperandNumber());
     if (isCast || !op.isDpsInit(&operand)) {
@@ -253,7 +192,9 @@ SmallVector<Value> SwitchBuilder::buildNarrow(DictionaryAttr record,
                            : initialize(buffers[result], operand.get()));
   }
 
-  probe(AMP_PROBE_START, shown);
+  if (!shown.weights.empty())
+    probe(AMP_PROBE_WEIGHTS, shown.weights);
+  probe(AMP_PROBE_START, shown.others);
   auto version = cast<DestinationStyleOpInterface>(builder.clone(*op));
   version->setOperands(operands);
   for (auto [result, init] :

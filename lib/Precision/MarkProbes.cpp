@@ -47,9 +47,8 @@ static bool computesFloats(Operation *op, const OpSummary &summary) {
   auto structured = dyn_cast<DestinationStyleOpInterface>(op);
   if (!structured || !structured.hasPureTensorSemantics() ||
       isa<linalg::FillOp>(op) ||
-      llvm::none_of(op->getResultTypes(), [](Type type) {
-        return getProbedType(type).value_or(AMP_PROBED_I64) != AMP_PROBED_I64;
-      }))
+      llvm::none_of(op->getResultTypes(),
+                    [](Type type) { return getProbedType(type).has_value(); }))
     return false;
   // A select, a look-up or a cast may well bring in what overflows.
   if (auto loop = dyn_cast<linalg::LinalgOp>(op))
@@ -177,6 +176,11 @@ struct MarkProbes : amp::impl::MarkProbesPassBase<MarkProbes> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    auto reject = [](ProbeOp probe) -> WalkResult {
+      return probe.emitOpError("is here already: ops get switches only once");
+    };
+    if (module.walk(reject).wasInterrupted())
+      return signalPassFailure();
     FailureOr<FloatType> asked = parseTypeName(&getContext(), type);
     if (failed(asked) || failed(verifySavedValues(module)))
       return signalPassFailure();

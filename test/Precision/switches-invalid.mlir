@@ -1,16 +1,16 @@
 // RUN: amp-opt %s --split-input-file --verify-diagnostics --amp-insert-switches
 
-func.func @step() {
+func.func @step(%n: i64) {
   // expected-error @+1 {{has the unknown step "stop": expected one of ask_narrow,}}
-  %0 = amp.probe 0 "stop"
+  %0 = amp.probe %n "stop"
   return
 }
 
 // -----
 
-func.func @elements(%x: tensor<2xi8>) {
+func.func @elements(%n: i64, %x: tensor<2xi8>) {
   // expected-error @+1 {{cannot show 'tensor<2xi8>'}}
-  %0 = amp.probe 0 "start" (%x : tensor<2xi8>)
+  %0 = amp.probe %n "start" (%x : tensor<2xi8>)
   return
 }
 

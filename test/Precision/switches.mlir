@@ -12,28 +12,29 @@
 // MARK-SAME:  amp.narrow = {operands = array<i32: 0, 1>, results = array<i32>, type = f16}, amp.probed = 0
 // MARK:     linalg.exp {amp.probed = 1
 
-// Both packs and the counts of what the weights lose are prepared.
+// Both packs are prepared, and the weights are shown then.
 // CHECK-LABEL: func private @layer_prepare
-// CHECK-SAME:    -> (tensor<i64>, tensor<i64>, tensor<f32>, !dnn.packed<4x4xf16>, !dnn.packed<4x4xf32>)
+// CHECK-SAME:    -> (!dnn.packed<4x4xf16>, !dnn.packed<4x4xf32>)
+// CHECK:         amp.probe %c0_i64 "weights"
 // CHECK-LABEL: func @layer(
 // CHECK:         %[[X:.*]] = linalg.transpose
 // CHECK:         %[[BUFFER:.*]] = bufferization.alloc_tensor
-// CHECK:         %[[ASK:.*]] = amp.probe 0 "ask_narrow"
+// CHECK:         %[[ASK:.*]] = amp.probe %c0_i64 "ask_narrow"
 // CHECK:         %[[FIRST:.*]] = scf.if %[[ASK]]
 // CHECK:           %[[CAST:.*]] = linalg.generic {{.*}} ins(%[[X]] :
-// CHECK:           amp.probe 0 "start" (%[[X]], %[[CAST]],
+// CHECK:           amp.probe %c0_i64 "start" (%[[X]], %[[X]], %[[CAST]] :
 // CHECK:           %[[NARROW:.*]] = dnn.matmul ins(%[[CAST]], {{.*}} outs(%[[BUFFER]] :
-// CHECK:           amp.probe 0 "narrow_done" (%[[NARROW]] :
-// CHECK:         amp.probe 0 "ask_wide"
+// CHECK:           amp.probe %c0_i64 "narrow_done" (%[[NARROW]] :
+// CHECK:         amp.probe %c0_i64 "ask_wide"
 // CHECK:           %[[WIDE:.*]] = dnn.matmul ins(%[[X]], {{.*}} outs(%[[FIRST]] :
-// CHECK:           amp.probe 0 "wide_done" (%[[WIDE]] :
-// CHECK:         amp.probe 1 "start"
+// CHECK:           amp.probe %c0_i64 "wide_done" (%[[WIDE]] :
+// CHECK:         amp.probe %c1_i64 "start"
 // CHECK-NEXT:    linalg.exp ins
-// CHECK-NEXT:    amp.probe 1 "wide_done"
+// CHECK-NEXT:    amp.probe %c1_i64 "wide_done"
 
-// F32:      amp.probe 0 "start"
+// F32:      amp.probe %c0_i64 "start"
 // F32-NEXT: dnn.matmul
-// F32-NEXT: amp.probe 0 "wide_done"
+// F32-NEXT: amp.probe %c0_i64 "wide_done"
 func.func @layer(%x: !t, %w: !t {amp.frozen}) -> !t {
   %e = tensor.empty() : !t
   %v = linalg.add ins(%w, %w : !t, !t) outs(%e : !t) -> !t

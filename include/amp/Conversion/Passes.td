@@ -49,6 +49,17 @@ def InsertRuntimeChecksPass
   ];
 }
 
+def OutlineSwitchesPass : Pass<"amp-outline-switches", "::mlir::ModuleOp"> {
+  let summary = "Move the two versions of each switched op into a function";
+  let description = [{
+    Runs after bufferization on what `--amp-insert-switches` made. Equal ops
+    share a function, which takes the op's number, and so has no location of its
+    own. This keeps the time that LLVM takes near that of a model without
+    switches.
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
 def LinalgToTasksPass : Pass<"amp-linalg-to-tasks", "::mlir::ModuleOp"> {
   let summary = "Turn linalg ops into loop nests that threads can share";
   let description = [{

@@ -168,13 +168,14 @@ def InsertSwitchesPass : Pass<"amp-insert-switches", "::mlir::ModuleOp"> {
     record becomes two `scf.if` ops. The first casts its operands, runs it narrow
     and widens its results. The second runs it as written, and overwrites those.
     An `amp.probe` asks the host about each, and others show it operands and
-    results. All values between ops keep their types.
+    results. All values between ops keep their types. An `amp.fake_quant` with a
+    `role` moves into the narrow version of its user.
   }];
   let dependentDialects = [
     "::mlir::amp::AmpDialect", "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
-    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect",
   ];
 }
 

@@ -21,6 +21,7 @@ typedef enum AmpProbeStep {
   AMP_PROBE_START = 2,
   AMP_PROBE_NARROW_DONE = 3,
   AMP_PROBE_WIDE_DONE = 4,
+  AMP_PROBE_WEIGHTS = 5,
 } AmpProbeStep;
 
 typedef enum AmpProbedType {
@@ -28,7 +29,6 @@ typedef enum AmpProbedType {
   AMP_PROBED_BF16 = 1,
   AMP_PROBED_F16 = 2,
   AMP_PROBED_F64 = 3,
-  AMP_PROBED_I64 = 4,
 } AmpProbedType;
 
 /// Dense elements, which are valid only inside the handler.

@@ -80,8 +80,9 @@ struct ProbeModel
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
+    auto probe = cast<ProbeOp>(op);
     SmallVector<Value> buffers;
-    for (Value value : op->getOperands()) {
+    for (Value value : probe.getValues()) {
       FailureOr<Value> buffer = isa<TensorType>(value.getType())
                                     ? getBuffer(rewriter, value, options, state)
                                     : value;
@@ -91,8 +92,8 @@ struct ProbeModel
                             ? *buffer
                             : copyToDense(rewriter, op->getLoc(), *buffer));
     }
-    rewriter.replaceOpWithNewOp<ProbeOp>(op, op->getResultTypes(), buffers,
-                                         op->getAttrs());
+    rewriter.replaceOpWithNewOp<ProbeOp>(op, probe.getType(), probe.getNumber(),
+                                         probe.getStep(), buffers);
     return success();
   }
 };

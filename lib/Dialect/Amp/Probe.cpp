@@ -6,8 +6,8 @@
 using namespace mlir;
 using namespace mlir::amp;
 
-constexpr StringLiteral kProbeStepNames[] = {"ask_narrow", "ask_wide", "start",
-                                             "narrow_done", "wide_done"};
+constexpr StringLiteral kProbeStepNames[] = {
+    "ask_narrow", "ask_wide", "start", "narrow_done", "wide_done", "weights"};
 
 StringRef mlir::amp::getProbeStepName(AmpProbeStep step) {
   return kProbeStepNames[step];
@@ -32,9 +32,12 @@ std::optional<AmpProbedType> mlir::amp::getProbedType(Type type) {
     return AMP_PROBED_F16;
   if (element.isF64())
     return AMP_PROBED_F64;
-  if (element.isSignlessInteger(64))
-    return AMP_PROBED_I64;
   return std::nullopt;
+}
+
+bool mlir::amp::isProbeOfWeights(Operation *op) {
+  auto probe = dyn_cast<ProbeOp>(op);
+  return probe && parseProbeStep(probe.getStep()) == AMP_PROBE_WEIGHTS;
 }
 
 bool mlir::amp::isEmulation(Operation *op) {
@@ -64,7 +67,7 @@ LogicalResult ProbeOp::verify() {
   for (Type type : getValues().getTypes())
     if (!getProbedType(type))
       return emitOpError("cannot show ")
-             << type << ": expected an array of f64, f32, bf16, f16 or i64";
+             << type << ": expected an array of f64, f32, bf16 or f16";
   return success();
 }
 

@@ -11,11 +11,16 @@ namespace mlir::amp {
 /// The number by which the probes of an op will name it.
 constexpr StringLiteral kProbedAttrName = "amp.probed";
 
+/// What a failure names as its place, in code that equal switched ops share.
+constexpr StringLiteral kSwitchedOpPlace = "<switched op>";
+
 StringRef getProbeStepName(AmpProbeStep step);
 std::optional<AmpProbeStep> parseProbeStep(StringRef name);
 
 /// How a probe shows the elements of `type`, if it can.
 std::optional<AmpProbedType> getProbedType(Type type);
+
+bool isProbeOfWeights(Operation *op);
 
 /// Whether `op` is an `amp.fake_quant` that belongs to the narrow version of
 /// its user, as those of `--amp-emulate` do.

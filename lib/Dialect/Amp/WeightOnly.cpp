@@ -1,7 +1,7 @@
 //===- WeightOnly.cpp - What depends on weights alone ---------------------===//
 
 #include "Dialect/Amp/WeightOnly.h"
-#include "amp/Dialect/Amp/AmpDialect.h"
+#include "Dialect/Amp/Probe.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -31,8 +31,10 @@ bool mlir::amp::dependsOnWeightsAlone(Operation *op,
   // An op that may not run at all can move only if it cannot fail.
   bool alwaysRuns = isa<FunctionOpInterface>(op->getParentOp()) &&
                     op->getBlock()->isEntryBlock();
-  return !op->hasTrait<OpTrait::IsTerminator>() && onlyComputesAndAsserts(op) &&
-         (alwaysRuns || isSpeculatable(op)) &&
+  bool canMove = !op->hasTrait<OpTrait::IsTerminator>() &&
+                 onlyComputesAndAsserts(op) &&
+                 (alwaysRuns || isSpeculatable(op));
+  return (canMove || isProbeOfWeights(op)) &&
          llvm::all_of(getValuesRead(op), [&](Value value) {
            return isFrozenArgument(value) || isKnown(value.getDefiningOp());
          });

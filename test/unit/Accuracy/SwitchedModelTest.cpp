@@ -344,6 +344,49 @@ func.func @main(%x: !x, %w: !w {amp.frozen}) -> !x {
   expectBothModels({draw({1, 128}), draw({128, 128})});
 }
 
+TEST_F(SwitchedModelTest, TellsApartOpsThatShareTheirCode) {
+  compile(R"mlir(
+!t = tensor<?x?xf32>
+func.func @main(%x: !t, %w: !t, %v: !t) -> (!t, !t) {
+  %a = dnn.matmul ins(%x, %w : !t, !t) outs(%x : !t) -> !t loc("first")
+  %b = dnn.matmul ins(%x, %v : !t, !t) outs(%x : !t) -> !t loc("second")
+  return %a, %b : !t, !t
+})mlir",
+          "bf16");
+  Array x = makeFloats({1, 1}, {2});
+  observe({x, makeFloats({1, 1}, {3}), makeFloats({1, 1}, {5})});
+  EXPECT_EQ(statistics[0].max, 6);
+  EXPECT_EQ(statistics[1].max, 10);
+  std::string message = llvm::toString(
+      model->observe({x, x, draw({3, 1})}, statistics).takeError());
+  EXPECT_NE(message.find("second"), std::string::npos) << message;
+}
+
+TEST_F(SwitchedModelTest, TakesThousandsOfOps) {
+  constexpr int kLength = 5000;
+  std::string text = R"mlir(
+!t = tensor<4x4xf32>
+func.func @main(%v0: !t, %w: !t {amp.frozen}) -> !t {
+  %e = tensor.empty() : !t
+)mlir";
+  llvm::raw_string_ostream stream(text);
+  for (int index = 0; index < kLength; ++index)
+    stream << "%v" << index + 1 << " = dnn.matmul ins(%v" << index
+           << ", %w : !t, !t) outs(%e : !t) -> !t\n";
+  stream << "return %v" << kLength << " : !t }";
+  compile(text, "f16");
+  // Each product moves the columns on by one.
+  Numbers shift(16);
+  shift[1] = shift[6] = shift[11] = shift[12] = 1;
+  SmallVector<Array> arguments = {draw({4, 4}), makeFloats({4, 4}, shift)};
+  Numbers x = listNumbers(arguments[0]);
+  EXPECT_EQ(observe(arguments), x);
+  ASSERT_EQ(statistics.size(), size_t{kLength});
+  EXPECT_EQ(statistics.back().max, *llvm::max_element(x));
+  llvm::transform(x, x.begin(), roundToHalf);
+  EXPECT_EQ(runAll(arguments, true), x);
+}
+
 TEST_F(SwitchedModelTest, EmulatesFormatsInTheNarrowVersionAlone) {
   int descriptor = -1;
   SmallString<128> path;

@@ -174,14 +174,15 @@ def Amp_ProbeOp
     | Step | Values | Answer |
     |---|---|---|
     | `ask_narrow`, `ask_wide` | | Whether that version is to run |
-    | `start` | For each operand that is cast: it and its cast. For weights: how many overflow, how many underflow, and their greatest finite magnitude. | |
+    | `start` | For each operand that is narrowed: it, what is cast, and any array of the type that it is cast to | |
+    | `weights` | The same for weights. This step moves into the prepare function. | |
     | `narrow_done`, `wide_done` | The version's float results | |
 
     ```mlir
-    %unused = amp.probe 3 "wide_done" (%y : tensor<4x8xf32>)
+    %unused = amp.probe %c3 "wide_done" (%y : tensor<4x8xf32>)
     ```
   }];
-  let arguments = (ins I64Attr:$number, StrAttr:$step,
+  let arguments = (ins I64:$number, StrAttr:$step,
                        Variadic<AnyShaped>:$values);
   let results = (outs I1:$answer);
   let assemblyFormat =
