@@ -31,7 +31,7 @@ constexpr size_t kMinMeasurements = 96, kMaxMeasurements = 512;
 constexpr size_t kMaxProbeSamples = 4;
 
 /// Bounds on the part of the budget that is left for other samples.
-constexpr double kMinMargin = 0.01, kMaxMargin = 0.1;
+constexpr double kMinMargin = 0.01, kMaxMargin = 0.05;
 
 namespace {
 
@@ -249,7 +249,7 @@ llvm::Error Tuner::observe(const SampleSet &indices) {
 }
 
 llvm::Error Tuner::measureUnits() {
-  SampleSet all = listSearched(), probes;
+  SampleSet all = listSearched(), probes = {initial.worstSample};
   auto getDistance = [&](const BitVector &chosen) -> llvm::Expected<double> {
     auto verdict = judgeSwitched(chosen, probes, Judge::Mode::Distance);
     if (!verdict)
@@ -259,7 +259,8 @@ llvm::Error Tuner::measureUnits() {
 
   // Some results are not finite only because of what several units do.
   BitVector finite = BitVector(overflowing).flip();
-  while (true) {
+  bool isKnownFinite = searched.size() == 1 && std::isfinite(initial.distance);
+  while (!isKnownFinite) {
     auto verdict = judgeSwitched(finite, all, Judge::Mode::Distance);
     if (!verdict)
       return verdict.takeError();
@@ -268,8 +269,7 @@ llvm::Error Tuner::measureUnits() {
     if (std::isinf(verdict->distance))
       if (llvm::Error error = removeNonFinite(finite, getDistance))
         return error;
-    if (finite.count() == before)
-      break;
+    isKnownFinite = finite.count() == before;
   }
   overflowing = BitVector(finite).flip();
 
@@ -311,7 +311,7 @@ llvm::Error Tuner::measureUnits() {
 llvm::Error Tuner::searchAndConfirm(bool isAfresh) {
   ErrorBudget budget{options.maxError, options.maxError, !options.metric};
   if (budget.isPredictable)
-    budget.aim *= 1 - std::clamp(heldOut.empty() ? 0 : initial.spread,
+    budget.aim *= 1 - std::clamp(heldOut.empty() ? 0 : initial.spread / 2,
                                  kMinMargin, kMaxMargin);
 
   auto askSwitched = [&](const BitVector &chosen) {

@@ -18,8 +18,8 @@ constexpr unsigned kFillTries = 12;
 constexpr unsigned kMaxMisses = 8;
 constexpr unsigned kMaxWidenings = 2;
 
-/// How far over the aim a prediction may be, and still be worth a try.
-constexpr double kPredictionSlack = 1.02;
+/// A predictable error that is this near the aim leaves too little to fill.
+constexpr double kNearAim = 0.98;
 
 /// The least part of all the gain that is worth a call of the dear oracle.
 constexpr double kWorthwhileGain = 0.02;
@@ -224,7 +224,8 @@ llvm::Expected<BitVector> BudgetSearch::find(ErrorBudget budget,
     double used = sumSquares(candidate);
     if (*error > budget.aim) {
       high = used;
-    } else if (candidate == usable) {
+    } else if (candidate == usable ||
+               (budget.isPredictable && *error > kNearAim * budget.aim)) {
       return candidate;
     } else {
       low = used;
@@ -237,7 +238,9 @@ llvm::Expected<BitVector> BudgetSearch::find(ErrorBudget budget,
       break;
     if (tries > kPredictedTries + bisections)
       break;
-    double capacity = rescaleCapacity(used, *error, budget.aim);
+    // A prediction that has missed once will be a little off again.
+    double capacity = rescaleCapacity(
+        used, *error, budget.aim * (tries == 1 ? 1 : (1 + kNearAim) / 2));
     if (!isPredicted || !(low < capacity && capacity < high))
       capacity = findMiddle(low, high);
     candidate = pack(capacity);
@@ -257,8 +260,7 @@ llvm::Error BudgetSearch::fill(BitVector &narrow, double error,
       continue;
     double used = sumSquares(narrow);
     if (budget.isPredictable && used > 0 &&
-        error * std::sqrt(1 + (squares[unit] / used)) >
-            budget.aim * kPredictionSlack)
+        error * std::sqrt(1 + (squares[unit] / used)) > budget.aim)
       continue;
     if (tries++ == (budget.isPredictable ? kPredictedTries : kFillTries))
       break;
