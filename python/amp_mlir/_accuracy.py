@@ -130,7 +130,8 @@ def _open_study(
             exported = ExportedModule(module, to_arguments(indexed[0]))
             source, flatten = (exported.source, exported.name), exported.flatten
         host = _Host(indexed, flatten, tell, metric)
-        yield _native.Study(*source, *options, len(indexed), host)
+        text, name = source
+        yield _native.Study(text, name, *options, len(indexed), host)
 
 
 def compare(

@@ -1,4 +1,5 @@
 add_amp_executable(amp-capi-tests
+  AccuracyTest.cpp
   TrainingTest.cpp
 
   LINK_LIBS AmpCAPI GTest::gtest_main
