@@ -35,7 +35,7 @@ function findNearLimits() {
   return limits;
 }
 
-/** A bar goes from `low` or the axis to `high`, before a grey one up to `behind`. */
+/** A bar goes from `low` or the axis to `high`, with a dash at `mark`. */
 function listCharts() {
   const limits = findNearLimits();
   const farNote = limits.length ? "" : `; ${data.type} goes up to ${formatNumber(LIMITS.largest)}`;
@@ -43,21 +43,22 @@ function listCharts() {
     { title: "Share of the error", note: "at the results", high: "share", format: formatPercent },
     { title: "Added error", note: "relative, in the op's own result", high: "addedError", isLog: true },
     { title: "Range", note: `from RMS to largest magnitude${farNote}`, high: "largest", low: "rms", isLog: true, limits },
-    { title: "Time", note: "on this CPU; f32 in grey", high: "seconds", behind: "wideSeconds", format: formatSeconds },
+    { title: "Time", note: "on this CPU; a dash marks f32", high: "seconds", mark: "wideSeconds", format: formatSeconds },
   ].map((chart) => ({ format: formatNumber, limits: [], ...chart }));
 }
 
 class ChartView {
   constructor(chart) {
     this.chart = chart;
-    const values = [chart.high, chart.low, chart.behind].flatMap((key) => measuredOps.map((op) => op[key]));
+    const values = [chart.high, chart.low, chart.mark].flatMap((key) => measuredOps.map((op) => op[key]));
     this.scale = (chart.isLog ? makeLogScale : makeLinearScale)(values.concat(chart.limits.map((limit) => limit.value)));
 
     const label = `${chart.title}, by op. Left and right go from op to op.`;
     this.canvas = element("canvas", { tabindex: 0, role: "application", "aria-label": label });
+    this.cursor = element("div", { class: "cursor", hidden: "" });
     const caption = element("figcaption", {}, element("h2", {}, chart.title), element("span", { class: "note" }, chart.note));
-    byId("charts").append(element("figure", {}, caption, element("div", { class: "stage" }, this.canvas)));
-    this.redraw = this.onSelect = this.onSearch = makePainter(this.canvas, (...area) => this.paint(...area));
+    byId("charts").append(element("figure", {}, caption, element("div", { class: "stage" }, this.canvas, this.cursor)));
+    this.redraw = this.onSearch = makePainter(this.canvas, (...area) => this.paint(...area));
 
     this.canvas.addEventListener("click", (event) => select(this.findOp(event)));
     addTooltip(this.canvas, (event) => {
@@ -68,6 +69,13 @@ class ChartView {
       ArrowRight: () => select(measuredOps.find((op) => op.index > (state.selected?.index ?? -1))),
       ArrowLeft: () => select(measuredOps.findLast((op) => op.index < (state.selected?.index ?? Infinity))),
     });
+  }
+
+  /** The cursor is an element, so that thousands of bars need not be painted again. */
+  onSelect(op) {
+    const position = measuredOps.indexOf(op);
+    this.cursor.hidden = position < 0;
+    this.cursor.style.left = `calc(${PLOT.left}px + (100% - ${PLOT.left}px) * ${(position + 0.5) / measuredOps.length})`;
   }
 
   /** NaN is as bad as infinity, and both go to the top. */
@@ -106,14 +114,13 @@ class ChartView {
       context.fillStyle = color("muted");
       context.fillText(chart.format(tick), PLOT.left - 5, y + 4);
     }
-    context.globalAlpha = 0.55;
-    if (chart.behind) measuredOps.forEach((op, position) => paintBar("edge", position, 0, this.getHeight(op, chart.behind)));
     measuredOps.forEach((op, position) => {
       const [value, high] = [op[chart.high], this.getHeight(op)];
       if (value === undefined || value === 0) return;
-      context.globalAlpha = isDimmed(op) ? 0.12 : 1;
+      context.globalAlpha = isDimmed(op) ? clamp(0.15 * step, 0.015, 0.15) : 1;
       const isBad = !Number.isFinite(value) || (chart.low && op.overflows);
       paintBar(isBad ? "danger" : getTone(op), position, chart.low ? this.getHeight(op, chart.low) : 0, high);
+      if (chart.mark) paintBar("accent", position, ...Array(2).fill(this.getHeight(op, chart.mark)));
       if (isBad) paintWarning(context, getX(position), getY(high) - 4, 4);
     });
     context.globalAlpha = 1;
@@ -123,9 +130,5 @@ class ChartView {
       for (let x = PLOT.left; x < width; x += 7) fill("danger", x, y, 4, 1);
       context.fillText(`${name}: ${formatNumber(value)}`, PLOT.left + 3, y < 12 ? y + 11 : y - 3);
     }
-    const chosen = measuredOps.indexOf(state.selected);
-    if (chosen < 0) return;
-    fill("accent", getX(chosen) - 0.5, 0, 1, getY(this.getHeight(state.selected)));
-    fill("accent", getX(chosen) - 3, height - PLOT.bottom + 2, 6, 3);
   }
 }

@@ -40,7 +40,8 @@ function formatNumber(value) {
 
 function formatPercent(value) {
   if (!Number.isFinite(value)) return formatNumber(value);
-  return value > 0 && value < 0.0005 ? "<0.1%" : `${Number((100 * value).toFixed(1))}%`;
+  if (value > 0 && value < 1e-5) return "<0.001%";
+  return `${Number((100 * value).toFixed(value < 0.001 ? 3 : value < 0.01 ? 2 : 1))}%`;
 }
 
 function formatSeconds(value) {

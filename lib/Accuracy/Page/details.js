@@ -2,7 +2,7 @@
 // The selected op, in words. docs/precision.md has the rules in full.
 
 const REASONS = {
-  allowed: "It is a contraction, so it reads narrow operands and accumulates in f32.",
+  allowed: "It is a contraction, or a policy allows it, and no safety rule holds it back.",
   cheaper: "Either type would do, and the narrow one moves fewer bytes.",
   "not-cheaper": "Narrowing it would cost as many bytes in casts as it saves, or more.",
   "no-allowed-op": "No path of following ops joins it to a narrowed contraction, so there is nothing to gain.",
@@ -26,7 +26,7 @@ const REASONS = {
 };
 
 const CLASSES = {
-  allow: "reads narrow operands",
+  allow: "reads narrow operands and accumulates in f32",
   follow: "takes the cheaper type",
   deny: "reads and writes f32",
   keep: "has its producer's type",
@@ -48,7 +48,8 @@ const makeFacts = (rows) =>
   element("dl", {}, ...rows.flatMap(([name, value]) => (value ? [element("dt", {}, name), element("dd", {}, value)] : [])));
 
 function makeLink(op, text = `${op.label} · ${op.name}`) {
-  const link = element("button", { type: "button", class: "link" }, shorten(text, 100));
+  const link = element("button", { type: "button", class: "link" }, shorten(text, 42));
+  link.title = shorten(text, 400);
   link.addEventListener("click", () => {
     // The link itself is about to go.
     byId("details").focus();

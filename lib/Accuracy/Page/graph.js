@@ -291,7 +291,7 @@ class GraphView {
       for (const tone of ["narrow", "mixed", "cast", "wide", "none"]) {
         const part = (14 * sumOf(row, (node) => getTone(node) === tone && !isDimmed(node))) / row.length;
         context.fillStyle = color(tone);
-        if (part > 0) context.fillRect(x, index * rowHeight, part, rowHeight);
+        if (part > 0) context.fillRect(x, Math.floor(index * rowHeight), part, Math.ceil(rowHeight));
         x += part;
       }
       if (row.some((node) => node.overflows)) paintWarning(context, 5, (index + 0.5) * rowHeight, 4);
@@ -305,7 +305,7 @@ class GraphView {
 }
 
 function makeLegend() {
-  const shape = (kind, precision) => (context) => paintShape(context, { kind, precision }, 25, 13);
+  const shape = (kind, precision) => (context) => paintShape(context, { kind, precision }, 21, 13);
   const entries = [
     ...Object.entries(PRECISIONS).map(([precision, name]) => [name, shape("op", precision)]),
     ["cast", shape("cast")],

@@ -2,7 +2,7 @@
 // A layered layout, from top to bottom. An edge that skips layers runs down a
 // lane beside them, and all such edges from one node share a lane.
 
-const NODE = { width: 176, height: 40, column: 192, row: 60, lane: 10 };
+const NODE = { width: 210, height: 40, column: 226, row: 60, lane: 10 };
 
 function assignLayers() {
   for (const node of nodes) node.layer = Math.max(0, 1 + maxOf(node.inputs, (input) => input.layer));

@@ -33,8 +33,8 @@ function showSummary() {
   addResultsTile();
   addTile("Narrow FLOPs", total ? formatPercent(data.flops.narrow_share) : "–", `of ${formatNumber(total)} in contractions`);
   addTile("Casts", formatCount(countKind("cast")), `and ${plural(countKind("reorder"), "reorder")}`);
-  if (worstOp) addTile("Largest share of the error", formatPercent(worstOp.share), makeLink(worstOp, worstOp.name));
-  if (firstOverflow) addTile("First overflow", shorten(firstOverflow.label, 60), makeLink(firstOverflow, firstOverflow.name), true);
+  if (worstOp) addTile("Largest share of the error", formatPercent(worstOp.share), makeLink(worstOp, shorten(worstOp.name, 30)));
+  if (firstOverflow) addTile("First overflow", shorten(firstOverflow.label, 60), makeLink(firstOverflow, shorten(firstOverflow.name, 30)), true);
   else if (data.whyNoOps) addTile("First overflow", "unknown", "the ops were not measured");
   else addTile("First overflow", "none", "in any op");
 }

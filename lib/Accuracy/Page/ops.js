@@ -35,7 +35,8 @@ function getLabel(op) {
     return `${op.kind} ${from === to ? to : `${from} → ${to}`}`;
   }
   if (op.op === "linalg.generic" && op.steps.length) return op.steps.join(", ");
-  return [op.op.replace(/^(dnn|linalg|tensor)\./, ""), ...op.steps].join("+");
+  const label = [op.op.replace(/^(dnn|linalg|tensor)\./, ""), ...op.steps].join("+");
+  return op.parts.length > 1 ? `${label} ×${op.parts.length}` : label;
 }
 
 /** The figures of an op, from those of the ops that were merged into it. */

@@ -73,6 +73,7 @@ class TableView {
     const cells = COLUMNS.map(({ key, format }) => {
       const isBad = key === "overflows" && op.overflows > 0;
       const content = format ? format(op[key], op) : shorten(op[key], key === "name" ? 100 : 60);
+      if (key === "name") return element("span", { role: "gridcell", class: "tail" }, element("bdi", {}, content));
       return element("span", { role: "gridcell", class: isBad ? "danger" : "" }, content);
     });
     const attributes = { class: "row", role: "row", "aria-rowindex": position + 2, "aria-selected": op === state.selected };
