@@ -2,6 +2,7 @@
 """--compare prints the errors that NumPy finds in the output files."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 from amp_run import LAYER, run
@@ -39,3 +40,10 @@ _, report = run_layer("--type=f16", "--compare")
 assert "error inf, relative L2 error inf, non-finite 96 (48 in f32)" in report, report
 _, report = run_layer("--type=f32", "--compare")
 assert "relative L2 error 0.000e+00, non-finite 48 (48 in f32)" in report, report
+
+# A step's ops are judged at the loss scale that it settles on, not at its first.
+step = Path(__file__).parents[2] / "examples" / "regression_step.mlir"
+report = run(step, "--type=f16", "--steps=2", "--compare").stdout.decode()
+assert "to be redone" in report, report
+assert "first overflow: none" in report, report
+assert "f16   dnn.matmul" in report, report

@@ -89,14 +89,17 @@ def test_figures_match_numpy():
     for index, op in enumerate(ops):
         before, after = evaluate(x, weights[:index]), evaluate(x, weights[: index + 1])
         assert (op.min, op.max) == pytest.approx((after.min(), after.max()), rel=1e-4)
-        assert op.elements == after.size and op.is_narrow and op.is_share_measured
+        assert op.elements == after.size
+        assert op.is_narrow
+        assert op.is_share_measured
         # The last layer returns f32, so its result is not rounded.
         if index < 4:
             added = distance(evaluate(before, [weights[index]], {0}), after)
             assert op.added_error == pytest.approx(added, rel=0.02)
             assert op.error_at_results == pytest.approx(alone[index], rel=0.02)
             assert op.share == pytest.approx(alone[index] ** 2 / (alone**2).sum(), rel=0.05)
-    assert ops[2].share > 0.9 and ops[2].operand_underflows == 3 * (half(weights[2]) == 0).sum()
+    assert ops[2].share > 0.9
+    assert ops[2].operand_underflows == 3 * (half(weights[2]) == 0).sum()
     assert sum(op.share for op in found.ops) == pytest.approx(1)
     assert str(found).splitlines()[4].endswith("layer2")
 
@@ -108,13 +111,15 @@ def test_groups_lead_to_a_planted_op():
     x = draw(12000).reshape(-1, WIDTH)
     found = amp_mlir.compare(chain(weights, rows=len(x)), [x], "f16", top=0)
     worst = max(found.ops, key=lambda op: op.share)
-    assert worst.location == "layer17" and worst.is_share_measured
+    assert worst.location == "layer17"
+    assert worst.is_share_measured
     exact = evaluate(x, weights)
     alone = distance(evaluate(x, weights, {17}), exact)
     assert worst.error_at_results == pytest.approx(alone, rel=0.02)
 
     divided = [op for op in found.ops if not op.is_share_measured]
-    assert divided and "~" in str(found)
+    assert divided
+    assert "~" in str(found)
     for op in divided:
         assert op.error_at_results == pytest.approx(op.added_error, rel=0.3)
     assert sum(op.share for op in found.ops) == pytest.approx(1)
@@ -133,7 +138,8 @@ def test_first_overflow(last):
     assert (first.limit, first.is_hidden) == (65504, bool(last))
     assert 0 < found.ops[first.index].result_overflows == (peaks[index] >= 65520).sum()
     assert ("the results hide it" in str(found)) == bool(last)
-    assert f"at layer{index}, in sample 13" in str(found) and 13 in found.share_samples
+    assert f"at layer{index}, in sample 13" in str(found)
+    assert 13 in found.share_samples
     assert sum(op.share for op in found.ops) == pytest.approx(1)
     if not last:
         assert found.results[0].relative_error == found.ops[first.index].error_at_results == np.inf
@@ -315,7 +321,8 @@ def test_metric_gets_results_and_index(tmp_path, capsys):
     path = tmp_path / "tuned.yaml"
     tuning = amp_mlir.tune(chain(weights), x, 0.5, "f16", metric=metric, output=path)
     np.testing.assert_allclose([seen[i] for i in range(4)], evaluate(x, weights), atol=1e-5)
-    assert tuning.is_within_budget and 0 < tuning.error < 0.01
+    assert tuning.is_within_budget
+    assert 0 < tuning.error < 0.01
     assert path.read_text() == tuning.policy == json.loads(tuning.json)["policy"]
     assert "amp_mlir: compiling\n" in capsys.readouterr().err
 
@@ -323,5 +330,16 @@ def test_metric_gets_results_and_index(tmp_path, capsys):
 def test_without_a_narrow_type(caplog):
     with caplog.at_level(logging.WARNING):
         found = amp_mlir.compare(chain(rotations(2)), draw(1), "f32")
-    assert found.results[0].relative_error == 0 and not caplog.records
-    assert len(found.ops) == 2 and "none computes in a narrow type" in str(found)
+    assert found.results[0].relative_error == 0
+    assert not caplog.records
+    assert len(found.ops) == 2
+    assert "none computes in a narrow type" in str(found)
+
+
+def test_results_are_compared_when_ops_cannot_be():
+    probe = '%n = arith.constant 0 : i64\n%answer = amp.probe %n "start"\nreturn'
+    found = amp_mlir.compare(chain(rotations(2)).replace("return", probe), draw(1), "f16")
+    assert "ops get switches only once" in found.why_no_ops
+    assert "ops: not analysed" in str(found)
+    assert found.ops == []
+    assert 0 < found.results[0].relative_error < 1e-3
