@@ -146,10 +146,11 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
   if (options.makeReport)
     code.report = Reporter(module).finish();
   llvm::raw_string_ostream stream(code.oneDnnIR);
-  module.print(stream, OpPrintingFlags()
-                           .assumeVerified()
-                           .elideLargeElementsAttrs()
-                           .elideLargeResourceString());
+  if (!options.withSwitches)
+    module.print(stream, OpPrintingFlags()
+                             .assumeVerified()
+                             .elideLargeElementsAttrs()
+                             .elideLargeResourceString());
   auto compiled = module.lookupSymbol<func::FuncOp>(name);
   if (failed(readSignature(compiled, code)))
     return failure();

@@ -26,6 +26,9 @@ using namespace mlir::amp;
 /// A splat with more elements than this is filled in rather than stored.
 constexpr int64_t kMaxStoredSplat = 1024;
 
+/// The analysis takes time in the square of a tensor's number of uses.
+constexpr unsigned kMinUsesToSeparate = 256;
+
 /// Rewrites the linalg ops that have no loops of their own, such as a softmax.
 static void decomposeAggregates(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
@@ -91,6 +94,42 @@ static void unshareDestinations(ModuleOp module) {
   }
 }
 
+/// Gives each op that only reads `tensor`, which nothing may write, a name of
+/// its own for it.
+static void separateReaders(Value tensor,
+                            const bufferization::AnalysisState &state) {
+  auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  if (!type || !tensor.hasNUsesOrMore(kMinUsesToSeparate))
+    return;
+  SmallVector<OpOperand *> reads;
+  for (OpOperand &use : tensor.getUses())
+    if (!use.getOwner()->hasTrait<OpTrait::IsTerminator>() &&
+        !isa<CallOpInterface, bufferization::ToBufferOp>(use.getOwner()) &&
+        !state.bufferizesToMemoryWrite(use) &&
+        state.getAliasingValues(use).getNumAliases() == 0)
+      reads.push_back(&use);
+  OpBuilder builder(tensor.getContext());
+  builder.setInsertionPointAfterValue(tensor);
+  Value buffer = builder.create<bufferization::ToBufferOp>(
+      tensor.getLoc(), MemRefType::get(type.getShape(), type.getElementType()),
+      tensor, /*read_only=*/true);
+  for (OpOperand *read : reads)
+    read->set(builder.create<bufferization::ToTensorOp>(
+        tensor.getLoc(), type, buffer, /*restrict=*/true));
+}
+
+static void separateReadersOfInputs(ModuleOp module) {
+  SmallVector<Value> inputs;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (!function.isExternal())
+      llvm::append_range(inputs, function.getArguments());
+  module.walk([&](arith::ConstantOp constant) { inputs.push_back(constant); });
+  bufferization::BufferizationOptions options;
+  bufferization::AnalysisState state(options);
+  for (Value input : inputs)
+    separateReaders(input, state);
+}
+
 Value mlir::amp::copyToNewBuffer(OpBuilder &builder, Location loc, Value buffer,
                                  MemRefType type) {
   Value copy = builder.create<memref::AllocOp>(
@@ -152,6 +191,7 @@ struct Bufferize : amp::impl::BufferizePassBase<Bufferize> {
     replaceLargeSplats(module);
     unshareDestinations<linalg::FillOp>(module);
     unshareDestinations<tensor::EmptyOp>(module);
+    separateReadersOfInputs(module);
 
     StringRef writable = bufferization::BufferizationDialect::kWritableAttrName;
     for (auto function : module.getOps<func::FuncOp>())
