@@ -187,7 +187,8 @@ def test_views_share_the_selection(browser, write_page):
     pixels, position = get_pixels(browser), browser.evaluate(cursor)
     browser.press("figure canvas", RIGHT)
     assert browser.text("[aria-selected=true] > :nth-child(3)") == "second"
-    assert get_pixels(browser) != pixels and browser.evaluate(cursor) > position
+    assert get_pixels(browser) != pixels
+    assert browser.evaluate(cursor) > position
     browser.press("#scroller", DOWN)
     assert browser.text("#location") == "growth"
     browser.drag("figure canvas", (20, 0), (20, 0))
@@ -262,9 +263,11 @@ def test_names_stay_text(browser, write_page, tmp_path):
         shown.append(browser.text("#location"))
         browser.press("#search", ENTER)
     assert shown[:-1] == [*names[:-2], "not \ufffd UTF-8"]
-    assert len(shown[-1]) <= 400 and shown[-1].endswith("longend")
+    assert len(shown[-1]) <= 400
+    assert shown[-1].endswith("longend")
     assert set(names[:-2]) <= set(browser.texts("#rows .row > :nth-child(3)"))
-    assert "<b>model&lt;" in browser.text("h1") and "<b>" in browser.evaluate("document.title")
+    assert "<b>model&lt;" in browser.text("h1")
+    assert "<b>" in browser.evaluate("document.title")
     assert browser.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
 
 
@@ -279,7 +282,7 @@ def test_only_the_pages_own_script_runs(firefox, write_page):
 
 
 def lengthen(path, count):
-    """Repeats the first product of a page of LAYERS, since compiling thousands takes minutes."""
+    """Repeats the first product of a page of LAYERS, since compiling thousands is slow."""
     data = read_data(path)
     node = data["nodes"][2]
     (figures,) = (entry for entry in data["figures"] if entry["node"] == 2)
