@@ -111,6 +111,7 @@ def test_mx_matches_gfloat(name, rounding):
     # gfloat uses the integer -128, which the standard lets a conversion leave out.
     expected = np.maximum(expected, -info.etype.max * scales)
     assert_same_bits(fake_quant(blocks, name, rounding=rounding), expected)
+    assert_same_bits(fake_quant(blocks.T.copy(), name, axis=0, rounding=rounding), expected.T)
 
 
 @pytest.mark.parametrize("rule", SCALE_RULES)
@@ -234,13 +235,14 @@ from amp_mlir import fake_quant
 from format_support import *
 digest = hashlib.sha256()
 array = draw_blocks(33 * 40, 21).reshape(33, 40, 7, 3)
-array.flat[::1999] = np.inf
+array.flat[::9973] = np.inf
 for name in ["msfp12", "mxfp8_e4m3", "mxint8", "fbgemm"]:
     for rounding in ROUNDINGS:
         for size in [1, 5, 16, 32]:
             for view, axis in [*((array, axis) for axis in range(4)), (array.reshape(9, -1), 1)]:
                 rule = SCALE_RULES[size % 3 + axis % 2] if name in MX else None
-                y = fake_quant(view, name, axis=axis, block_size=size, rounding=rounding, scale_rule=rule)
+                options = dict(block_size=size, rounding=rounding, scale_rule=rule)
+                y = fake_quant(view, name, axis=axis, **options)
                 digest.update(np.where(np.isnan(y), np.float32(np.nan), y).tobytes())
 print(digest.hexdigest())
 """

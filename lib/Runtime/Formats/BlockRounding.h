@@ -54,6 +54,23 @@ AMP_INLINE BlockScales getBlockScales(const Grid &grid, Integers largest) {
           getPowersOfTwo(-exponents)};
 }
 
+/// Rounds magnitudes to multiples of `factors * step`, which are powers of two.
+/// `shifter` is 2^23 times `step`: in a sum with that, the last place is a
+/// step.
+template <AmpRounding Rounding>
+AMP_INLINE Floats roundToSteps(Floats exact, Floats factors, Floats step,
+                               Floats shifter) {
+  Floats nearest =
+      multiplyAdd(factors, -shifter, multiplyAdd(factors, shifter, exact));
+  Floats steps = factors * step;
+  if constexpr (Rounding == AMP_ROUND_TOWARD_ZERO)
+    return nearest - Floats(Integers(steps) & (nearest > exact));
+  if constexpr (Rounding == AMP_ROUND_NEAREST_AWAY)
+    return nearest +
+           Floats(Integers(steps) & (exact - nearest == steps * 0.5F));
+  return nearest;
+}
+
 /// Rounds to one kind of grid. It holds a copy of what it needs, so that a loop
 /// can keep that in registers.
 template <Spacing Kind, AmpRounding Rounding>
@@ -105,22 +122,11 @@ private:
     if constexpr (Kind != Spacing::Fbgemm)
       exact = Floats(smaller(Integers(exact), Integers(largest)));
 
-    // In a sum with 2^23 steps, the last place is one step.
     Floats factors = getStepFactors(exact, scales.scale);
-    Floats nearest = Kind == Spacing::Uniform
-                         ? exact + shifter - shifter
-                         : multiplyAdd(factors, -shifter,
-                                       multiplyAdd(factors, shifter, exact));
+    Floats rounded = roundToSteps<Rounding>(exact, factors, step, shifter);
     if constexpr (Kind == Spacing::Fbgemm)
-      nearest = exact < factors * shifter ? nearest : exact;
-
-    Floats steps = factors * step;
-    if constexpr (Rounding == AMP_ROUND_TOWARD_ZERO)
-      return nearest - Floats(Integers(steps) & (nearest > exact));
-    if constexpr (Rounding == AMP_ROUND_NEAREST_AWAY)
-      return nearest +
-             Floats(Integers(steps) & (exact - nearest == steps * 0.5F));
-    return nearest;
+      return exact < factors * shifter ? rounded : exact;
+    return rounded;
   }
 
   Floats step, shifter, largest;
@@ -129,23 +135,25 @@ private:
   float negativeZero;
 };
 
-template <Spacing Kind, typename Body>
+template <template <Spacing, AmpRounding> class Rounder, Spacing Kind,
+          typename Body>
 AMP_INLINE void withRounding(const Grid &grid, const Body &body) {
   if (grid.rounding == AMP_ROUND_NEAREST_EVEN)
-    body(BlockRounder<Kind, AMP_ROUND_NEAREST_EVEN>(grid));
+    body(Rounder<Kind, AMP_ROUND_NEAREST_EVEN>(grid));
   else if (grid.rounding == AMP_ROUND_NEAREST_AWAY)
-    body(BlockRounder<Kind, AMP_ROUND_NEAREST_AWAY>(grid));
+    body(Rounder<Kind, AMP_ROUND_NEAREST_AWAY>(grid));
   else
-    body(BlockRounder<Kind, AMP_ROUND_TOWARD_ZERO>(grid));
+    body(Rounder<Kind, AMP_ROUND_TOWARD_ZERO>(grid));
 }
 
-/// Calls `body` with the BlockRounder for `grid`.
-template <typename Body>
+/// Calls `body` with the Rounder for `grid`.
+template <template <Spacing, AmpRounding> class Rounder = BlockRounder,
+          typename Body>
 AMP_INLINE void withBlockRounder(const Grid &grid, const Body &body) {
   if (grid.spacing == Spacing::Uniform)
-    withRounding<Spacing::Uniform>(grid, body);
+    withRounding<Rounder, Spacing::Uniform>(grid, body);
   else if (grid.spacing == Spacing::Floating)
-    withRounding<Spacing::Floating>(grid, body);
+    withRounding<Rounder, Spacing::Floating>(grid, body);
   else
-    withRounding<Spacing::Fbgemm>(grid, body);
+    withRounding<Rounder, Spacing::Fbgemm>(grid, body);
 }

@@ -3,7 +3,7 @@
 #include "Formats/BlockFormat.h"
 #include "Formats/Grid.h"
 #include "Parallel.h"
-#include "Simd/Simd.h"
+#include "Simd/WholeNumbers.h"
 
 namespace mlir::amp::runtime {
 
@@ -38,6 +38,9 @@ struct FakeQuantJob {
 } // namespace mlir::amp::runtime
 
 #define AMP_SIMD_BODY "Formats/BlockRounding.h"
+#include "Simd/ForEachTarget.h"
+
+#define AMP_SIMD_BODY "Formats/QuickRounding.h"
 #include "Simd/ForEachTarget.h"
 
 #define AMP_SIMD_BODY "Formats/FakeQuantLoops.h"

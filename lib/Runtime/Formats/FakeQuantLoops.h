@@ -49,106 +49,136 @@ AMP_INLINE Integers scanRun(const float *from, int64_t count,
   return largest;
 }
 
-/// Blocks that lie end to end, `Size` values each.
+/// `lanes` blocks that lie end to end, of `Size` values each.
 template <int Size>
 struct EqualBlocks {
-  AMP_INLINE int64_t getStart(int block) const { return start + block * Size; }
-  AMP_INLINE int64_t getSize(int block) const { return Size; }
+  /// Calls `body` with the block's start and size.
+  template <typename Body>
+  AMP_INLINE void visit(int block, const Body &body) const {
+    body(start + int64_t(block) * Size, Size);
+  }
 
   int64_t start;
 };
 
-/// Blocks that lie end to end, of any sizes.
+/// `lanes` blocks that lie end to end, of any sizes.
 struct ListedBlocks {
-  AMP_INLINE int64_t getStart(int block) const { return starts[block]; }
-  AMP_INLINE int64_t getSize(int block) const {
-    return starts[block + 1] - starts[block];
+  template <typename Body>
+  AMP_INLINE void visit(int block, const Body &body) const {
+    int64_t start = starts[block], size = starts[block + 1] - start;
+    // With a constant size, the body has no loop.
+    if (size == 32)
+      body(start, 32);
+    else if (size == 16)
+      body(start, 16);
+    else
+      body(start, size);
   }
 
   std::array<int64_t, lanes + 1> starts;
 };
 
-/// The scales of `lanes` blocks. The thread's values end at `end`.
+/// Each block's largest magnitude. The thread's values end at `end`.
 template <typename Blocks>
-AMP_INLINE BlockScales scanBlocks(const Grid &grid, const float *source,
-                                  const Blocks &blocks, int64_t end) {
+AMP_INLINE Integers scanBlocks(const float *source, const Blocks &blocks,
+                               int64_t end) {
   std::array<Integers, lanes> largest;
   AMP_UNROLL
-  for (int block = 0; block < lanes; ++block) {
-    int64_t start = blocks.getStart(block);
-    largest[block] =
-        scanRun(source + start, blocks.getSize(block), end - start);
-  }
-  return getBlockScales(grid, largestOfEach(largest.data()));
+  for (int block = 0; block < lanes; ++block)
+    blocks.visit(
+        block, [&](int64_t start, int64_t size) __attribute__((always_inline)) {
+          largest[block] = scanRun(source + start, size, end - start);
+        });
+  return largestOfEach(largest.data());
 }
 
-template <typename Rounder, typename Blocks>
-AMP_INLINE void roundBlocks(const Rounder &rounder, const float *source,
-                            float *result, const Blocks &blocks,
-                            const BlockScales &scales, int64_t end) {
-  std::array<float, lanes> scale, inverse;
-  store(scale.data(), scales.scale);
-  store(inverse.data(), scales.inverse);
+template <typename Rounder, typename Blocks, typename Scales>
+AMP_INLINE void roundScaledBlocks(const Rounder &rounder, const float *source,
+                                  float *result, const Blocks &blocks,
+                                  const Scales &scales, int64_t end) {
+  const auto &[first, second] = scales;
+  std::array<float, lanes> firsts, seconds;
+  store(firsts.data(), first);
+  store(seconds.data(), second);
   AMP_PRAGMA(GCC unroll 1)
   for (int block = 0; block < lanes; ++block) {
-    int64_t start = blocks.getStart(block);
-    BlockScales own = {splat(scale[block]), splat(inverse[block])};
-    roundRun(source + start, result + start, blocks.getSize(block), end - start,
-             [&](Floats x, int64_t) { return rounder.getValues(x, own); });
+    Scales own = {splat(firsts[block]), splat(seconds[block])};
+    blocks.visit(block, [&](int64_t start,
+                            int64_t size) __attribute__((always_inline)) {
+      roundRun(source + start, result + start, size, end - start,
+               [&](Floats x, int64_t) { return rounder.getValues(x, own); });
+    });
   }
+}
+
+template <typename Blocks>
+[[gnu::noinline]] void roundUnusualBlocks(const FakeQuantJob &job,
+                                          Blocks blocks, int64_t end) {
+  BlockScales scales =
+      getBlockScales(job.grid, scanBlocks(job.source, blocks, end));
+  withBlockRounder(job.grid, [&](auto rounder) {
+    roundScaledBlocks(rounder, job.source, job.result, blocks, scales, end);
+  });
 }
 
 /// Rounds whole groups of `lanes` blocks from `start` on, and returns where
 /// they stop.
 template <int Size, typename Rounder>
-AMP_INLINE int64_t roundEqualBlocks(const Rounder &rounder, const Grid &grid,
-                                    const float *source, float *result,
-                                    int64_t start, int64_t stop) {
-  constexpr int group = Size * lanes;
-  if (stop - start < group)
-    return start;
+int64_t roundEqualBlocks(Rounder rounder, const FakeQuantJob &job,
+                         int64_t start, int64_t stop) {
+  constexpr int64_t group = int64_t(Size) * lanes;
+  const float *source = job.source;
+  float *result = job.result;
   // Scanning one group ahead hides the long way from values to scales.
-  BlockScales next = scanBlocks(grid, source, EqualBlocks<Size>{start}, stop);
+  Integers next = scanBlocks(source, EqualBlocks<Size>{start}, stop);
   for (; stop - start >= group; start += group) {
-    BlockScales scales = next;
-    if (stop - start >= 2 * int64_t(group))
-      next = scanBlocks(grid, source, EqualBlocks<Size>{start + group}, stop);
-    roundBlocks(rounder, source, result, EqualBlocks<Size>{start}, scales,
-                stop);
+    Integers largest = next;
+    QuickScales scales = rounder.getScales(largest);
+    if (stop - start >= 2 * group)
+      next = scanBlocks(source, EqualBlocks<Size>{start + group}, stop);
+    EqualBlocks<Size> blocks = {start};
+    if (isAnySet(rounder.findUnusual(largest)))
+      roundUnusualBlocks(job, blocks, stop);
+    else
+      roundScaledBlocks(rounder, source, result, blocks, scales, stop);
   }
   return start;
 }
 
 /// Rounds the values from `start` to `end`, where blocks begin.
 template <typename Rounder>
-void roundRowsWith(Rounder rounder, FakeQuantJob job, int64_t start,
+void roundRowsWith(Rounder rounder, const FakeQuantJob &job, int64_t start,
                    int64_t end) {
-  int64_t rowEnd = (start / job.length + 1) * job.length;
+  int64_t size = job.blockSize, length = job.length;
+  int64_t rowEnd = (start / length + 1) * length;
   while (start < end) {
     int64_t stop = std::min(rowEnd, end);
-    if (job.blockSize == 16)
-      start = roundEqualBlocks<16>(rounder, job.grid, job.source, job.result,
-                                   start, stop);
-    else if (job.blockSize == 32)
-      start = roundEqualBlocks<32>(rounder, job.grid, job.source, job.result,
-                                   start, stop);
+    if (size == 16 && stop - start >= size * lanes)
+      start = roundEqualBlocks<16>(rounder, job, start, stop);
+    else if (size == 32 && stop - start >= size * lanes)
+      start = roundEqualBlocks<32>(rounder, job, start, stop);
+    if (start == end)
+      return;
 
     ListedBlocks blocks;
     blocks.starts[0] = start;
     for (int block = 1; block <= lanes; ++block) {
-      rowEnd += start == rowEnd ? job.length : 0;
-      start = std::min(start + job.blockSize, std::min(rowEnd, end));
+      rowEnd += start == rowEnd ? length : 0;
+      start = std::min(start + size, std::min(rowEnd, end));
       blocks.starts[block] = start;
     }
-    if (blocks.starts[0] < end)
-      roundBlocks(rounder, job.source, job.result, blocks,
-                  scanBlocks(job.grid, job.source, blocks, end), end);
+    Integers largest = scanBlocks(job.source, blocks, end);
+    if (isAnySet(rounder.findUnusual(largest)))
+      roundUnusualBlocks(job, blocks, end);
+    else
+      roundScaledBlocks(rounder, job.source, job.result, blocks,
+                        rounder.getScales(largest), end);
   }
 }
 
 /// Rounds a range of blocks, counted over all rows.
 inline void roundRows(const FakeQuantJob &job, int64_t begin, int64_t end) {
-  withBlockRounder(job.grid, [&](const auto &rounder) {
+  withBlockRounder<QuickRounder>(job.grid, [&](auto rounder) {
     roundRowsWith(rounder, job, job.getFirstRow(begin), job.getFirstRow(end));
   });
 }
@@ -157,13 +187,15 @@ inline void roundRows(const FakeQuantJob &job, int64_t begin, int64_t end) {
 // Blocks along another axis
 //===----------------------------------------------------------------------===//
 
-/// The scales of a strip of columns.
-struct StripScales {
-  AMP_INLINE BlockScales at(int64_t column) const {
-    return {load(&scale[column]), load(&inverse[column])};
-  }
-
-  alignas(64) std::array<float, maxStripWidth> scale, inverse;
+/// Some columns of one block's rows.
+struct BlockStrip {
+  const float *from;
+  float *to;
+  int64_t rows, stride, width;
+  /// How many values are the thread's, which matters for a narrow strip only.
+  int64_t available;
+  /// How far ahead the next strip lies.
+  int64_t lead;
 };
 
 /// Takes `Rows` more rows into the largest magnitudes of each column.
@@ -182,61 +214,122 @@ AMP_INLINE void scanStripRows(const float *from, int64_t stride, int64_t width,
 
 /// A strip is read along its rows, which suits the prefetchers, and does not
 /// mind if all its rows fall into one set of the cache.
-inline void scanStrip(const Grid &grid, const float *from, int64_t rows,
-                      int64_t stride, int64_t width, int64_t available,
-                      StripScales &scales) {
-  alignas(64) std::array<int32_t, maxStripWidth> largest;
+AMP_INLINE void scanStrip(const BlockStrip &strip, int32_t *largest) {
+  int64_t stride = strip.stride, width = strip.width, row = 0;
   if (width < lanes) {
     Integers bits = {};
-    for (int64_t at = 0; at < rows * stride; at += stride)
-      bits = larger(bits, scanRun(from + at, width, available - at));
-    store(largest.data(), bits);
-  } else {
-    for (int64_t column = 0; column < width; column += lanes)
-      store(&largest[column], Integers{});
-    int64_t row = 0;
-    for (; row + 4 <= rows; row += 4)
-      scanStripRows<4>(from + row * stride, stride, width, largest.data());
-    for (; row < rows; ++row)
-      scanStripRows<1>(from + row * stride, stride, width, largest.data());
+    for (int64_t at = 0; at < strip.rows * stride; at += stride)
+      bits =
+          larger(bits, scanRun(strip.from + at, width, strip.available - at));
+    return store(largest, bits);
   }
-
-  Grid ownGrid = grid;
-  for (int64_t next = 0; next < width; next += lanes) {
-    int64_t column = std::max<int64_t>(std::min(next, width - lanes), 0);
-    BlockScales found = getBlockScales(ownGrid, load<Integers>(&largest[next]));
-    store(&scales.scale[column], found.scale);
-    store(&scales.inverse[column], found.inverse);
-  }
+  for (int64_t offset = 0; offset < width; offset += lanes)
+    store(largest + offset, Integers{});
+  for (; row + 8 <= strip.rows; row += 8)
+    scanStripRows<8>(strip.from + row * stride, stride, width, largest);
+  for (; row < strip.rows; ++row)
+    scanStripRows<1>(strip.from + row * stride, stride, width, largest);
 }
 
-template <typename Rounder>
-void roundStrip(Rounder rounder, const float *from, float *to, int64_t rows,
-                int64_t stride, int64_t width, int64_t available,
-                const StripScales &scales) {
-  for (int64_t at = 0; at < rows * stride; at += stride)
-    roundRun(from + at, to + at, width, available - at,
-             [&](Floats x, int64_t column) {
-               return rounder.getValues(x, scales.at(column));
-             });
+/// Rounds `Rows` rows, which share their loads of the scales. Meanwhile, the
+/// same rows of the next strip come into the cache.
+template <int Rows, typename Rounder, typename Scales>
+AMP_INLINE void roundStripRows(const Rounder &rounder, const BlockStrip &strip,
+                               int64_t row, const Scales *scales) {
+  const float *from = strip.from + row * strip.stride;
+  float *to = strip.to + row * strip.stride;
+  // The last vector may overlap the one before, and `to` may be `from`.
+  int64_t lastColumn = strip.width - lanes;
+  std::array<Floats, Rows> last;
+  AMP_UNROLL
+  for (int index = 0; index < Rows; ++index)
+    last[index] = load(from + index * strip.stride + lastColumn);
+  for (int64_t column = 0; column < lastColumn; column += lanes) {
+    Scales own = *scales++;
+    std::array<Floats, Rows> x;
+    AMP_UNROLL
+    for (int index = 0; index < Rows; ++index) {
+      x[index] = load(from + index * strip.stride + column);
+      __builtin_prefetch(from + index * strip.stride + column + strip.lead,
+                         /*rw=*/0, /*locality=*/2);
+    }
+    AMP_UNROLL
+    for (int index = 0; index < Rows; ++index)
+      store(to + index * strip.stride + column,
+            rounder.getValues(x[index], own));
+  }
+  AMP_UNROLL
+  for (int index = 0; index < Rows; ++index)
+    store(to + index * strip.stride + lastColumn,
+          rounder.getValues(last[index], *scales));
+}
+
+template <typename Rounder, typename Scales>
+void roundScaledStrip(Rounder rounder, BlockStrip strip, const Scales *scales) {
+  if (strip.width < lanes) {
+    Scales own = *scales;
+    for (int64_t at = 0; at < strip.rows * strip.stride; at += strip.stride)
+      roundRun(strip.from + at, strip.to + at, strip.width,
+               strip.available - at,
+               [&](Floats x, int64_t) { return rounder.getValues(x, own); });
+    return;
+  }
+  int64_t row = 0;
+  for (; row + 4 <= strip.rows; row += 4)
+    roundStripRows<4>(rounder, strip, row, scales);
+  for (; row < strip.rows; ++row)
+    roundStripRows<1>(rounder, strip, row, scales);
+}
+
+[[gnu::noinline]] inline void roundUnusualStrip(const Grid &grid,
+                                                const BlockStrip &strip,
+                                                const int32_t *largest) {
+  std::array<BlockScales, maxStripWidth / lanes> scales;
+  for (int64_t offset = 0; offset < strip.width; offset += lanes)
+    scales[offset / lanes] =
+        getBlockScales(grid, load<Integers>(largest + offset));
+  withBlockRounder(grid, [&](auto rounder) {
+    roundScaledStrip(rounder, strip, scales.data());
+  });
+}
+
+inline void roundStrip(const Grid &grid, const BlockStrip &strip) {
+  alignas(64) std::array<int32_t, maxStripWidth> largest;
+  scanStrip(strip, largest.data());
+  withBlockRounder<QuickRounder>(grid, [&](auto rounder) {
+    std::array<QuickScales, maxStripWidth / lanes> scales;
+    Integers unusual = {};
+    for (int64_t offset = 0; offset < strip.width; offset += lanes) {
+      auto bits = load<Integers>(&largest[offset]);
+      unusual |= rounder.findUnusual(bits);
+      scales[offset / lanes] = rounder.getScales(bits);
+    }
+    if (isAnySet(unusual))
+      roundUnusualStrip(grid, strip, largest.data());
+    else
+      roundScaledStrip(rounder, strip, scales.data());
+  });
 }
 
 /// Rounds a range of strips, counted over all rows of blocks.
 inline void roundStrips(const FakeQuantJob &job, int64_t begin, int64_t end) {
-  StripScales scales;
-  // This only matters for rows shorter than a vector, which are one strip.
   int64_t limit = job.getFirstRow(end / job.strips) * job.inner;
+  int64_t row = job.getFirstRow(begin / job.strips), strip = begin % job.strips;
+  int64_t column = job.getFirstColumn(strip);
+  int64_t axisEnd = (row / job.length + 1) * job.length;
   for (int64_t index = begin; index < end; ++index) {
-    int64_t block = index / job.strips, strip = index % job.strips;
-    int64_t row = job.getFirstRow(block), column = job.getFirstColumn(strip);
-    int64_t rows = job.getFirstRow(block + 1) - row;
-    int64_t width = job.getFirstColumn(strip + 1) - column;
     int64_t start = row * job.inner + column;
-    scanStrip(job.grid, job.source + start, rows, job.inner, width,
-              limit - start, scales);
-    withBlockRounder(job.grid, [&](const auto &rounder) {
-      roundStrip(rounder, job.source + start, job.result + start, rows,
-                 job.inner, width, limit - start, scales);
-    });
+    int64_t rows = std::min(job.blockSize, axisEnd - row);
+    int64_t width = job.getFirstColumn(++strip) - column;
+    column += width;
+    if (strip == job.strips) {
+      strip = column = 0;
+      row += rows;
+      axisEnd += row == axisEnd ? job.length : 0;
+    }
+    roundStrip(job.grid,
+               {job.source + start, job.result + start, rows, job.inner, width,
+                limit - start,
+                index + 1 < end ? row * job.inner + column - start : 0});
   }
 }
