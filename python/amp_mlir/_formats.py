@@ -30,7 +30,7 @@ class FormatOptions(TypedDict, total=False):
 
 
 @overload
-def fake_quant(  # type: ignore[overload-overlap]
+def fake_quant(
     array: "Tensor", name: str | None = None, *, axis: int = -1, **options: Unpack[FormatOptions]
 ) -> "Tensor": ...
 @overload
@@ -170,4 +170,5 @@ def _get_tensor_function() -> Callable[["Tensor", _native.BlockFormat, int], "Te
         def jvp(ctx: Any, *tangents: Any) -> Any:
             return tangents[0].clone()
 
-    return FakeQuant.apply
+    apply: Callable[..., Tensor] = FakeQuant.apply
+    return apply
