@@ -8,6 +8,7 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/Module.h"
@@ -20,6 +21,9 @@ using namespace mlir::amp;
 /// LLVM may fold smaller constants into code. It would take seconds to pass
 /// larger ones through unchanged.
 constexpr size_t kMinExternalBytes = 128;
+
+/// Some of LLVM's passes take time in the square of a function's length.
+constexpr unsigned kMaxOptimizedInstructions = 50000;
 
 void mlir::amp::registerTranslations(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
@@ -86,6 +90,16 @@ static llvm::Error takeConstants(ModuleOp module, CompiledCode &code) {
   return llvm::Error::success();
 }
 
+/// A long function without loops does little but call kernels.
+static bool isWorthOptimizing(const llvm::Function &function) {
+  if (function.getInstructionCount() <= kMaxOptimizedInstructions)
+    return true;
+  SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>>
+      backEdges;
+  llvm::FindFunctionBackedges(function, backEdges);
+  return !backEdges.empty();
+}
+
 llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
   if (llvm::Error error = takeConstants(module, code))
     return error;
@@ -99,9 +113,14 @@ llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
     return llvm::createStringError("the module cannot be translated to LLVM");
   unit->setDataLayout((*machine)->createDataLayout());
   unit->setTargetTriple((*machine)->getTargetTriple());
-  // oneDNN's kernels use the widest vectors anyway, so ours lose no clock rate.
-  for (llvm::Function &function : *unit)
+  for (llvm::Function &function : *unit) {
+    // oneDNN's kernels use the widest vectors anyway, so ours lose no clock.
     function.addFnAttr("prefer-vector-width", "512");
+    if (!isWorthOptimizing(function)) {
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+      function.addFnAttr(llvm::Attribute::NoInline);
+    }
+  }
   if (llvm::Error error = makeOptimizingTransformer(
           /*optLevel=*/3, /*sizeLevel=*/0, machine->get())(unit.get()))
     return error;
