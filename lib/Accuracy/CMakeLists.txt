@@ -14,6 +14,7 @@ add_amp_library(AmpAccuracy
   Tuning.cpp
   Tuning/Candidates.cpp
   Tuning/Judge.cpp
+  Tuning/Measuring.cpp
   Tuning/PolicyWriter.cpp
   Tuning/Search.cpp
   Tuning/Source.cpp

@@ -6,11 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Accuracy/Tuning.h"
-#include "Accuracy/Tuning/Candidates.h"
-#include "Accuracy/Tuning/Judge.h"
-#include "Accuracy/Tuning/Search.h"
 #include "Accuracy/Tuning/TimeModel.h"
-#include "Accuracy/Tuning/Units.h"
+#include "Accuracy/Tuning/Tuner.h"
 #include "Engine/StateCopies.h"
 
 #include "llvm/Support/JSON.h"
@@ -24,88 +21,8 @@ using llvm::BitVector;
 /// One sample in this many is held out.
 constexpr size_t kHeldOutStride = 4;
 
-/// The modelled time for measuring the units, and bounds on what it buys.
-constexpr double kMeasuringSeconds = 20;
-constexpr double kCallSecondsPerOp = 1e-5;
-constexpr size_t kMinMeasurements = 96, kMaxMeasurements = 512;
-constexpr size_t kMaxProbeSamples = 4;
-
 /// Bounds on the part of the budget that is left for other samples.
 constexpr double kMinMargin = 0.01, kMaxMargin = 0.05;
-
-namespace {
-
-using SampleSet = std::vector<size_t>;
-
-class Tuner {
-public:
-  Tuner(llvm::MemoryBufferRef source, const CompileOptions &compileOptions,
-        TuningSource written, const Samples &samples,
-        const TuningOptions &options)
-      : compiler(source, compileOptions), written(std::move(written)),
-        samples(samples), options(options) {}
-
-  llvm::Expected<Tuning> run();
-
-private:
-  /// The starting policy, one that denies some units, or one that denies all.
-  enum class Stage : uint8_t { Start, Tuned, OnlyF32 };
-
-  void splitSamples();
-  llvm::Error compileStart();
-  llvm::Error findSeconds();
-  llvm::Error observe(const SampleSet &indices);
-  llvm::Error measureUnits();
-  llvm::Error meetBudget();
-  llvm::Error searchAndConfirm(bool isAfresh);
-  llvm::Error checkHeldOut();
-  llvm::Expected<Tuning> summarize();
-
-  llvm::Error announce(StringRef name, size_t done, size_t total) const {
-    return options.progress ? options.progress(name, done, total)
-                            : llvm::Error::success();
-  }
-
-  llvm::Expected<Verdict> judgeSwitched(const BitVector &chosen,
-                                        ArrayRef<size_t> indices,
-                                        Judge::Mode mode);
-  llvm::Expected<Verdict> judgeModel(Model &candidate, const SampleSet &indices,
-                                     Judge::Mode mode = Judge::Mode::Metric);
-  /// That of the policy in hand.
-  llvm::Expected<double> getError(const SampleSet &indices);
-  /// The greatest error of any of the `searched` sets.
-  llvm::Expected<double> getWorstError(
-      function_ref<llvm::Expected<double>(const SampleSet &)> judgeSet);
-
-  SampleSet listSearched() const;
-
-  CandidateCompiler compiler;
-  const TuningSource written;
-  const Samples &samples;
-  const TuningOptions &options;
-
-  /// Each searched set must meet the budget. A held-out set that misses it
-  /// becomes one of them.
-  std::vector<SampleSet> searched, heldOut;
-
-  std::unique_ptr<SwitchedModel> switched;
-  std::optional<Judge> judge;
-  std::optional<TuningUnits> units;
-  std::vector<OpSeconds> seconds;
-  std::vector<OpStatistics> statistics;
-  BitVector overflowing;
-  std::optional<BudgetSearch> search;
-  Verdict initial;
-
-  /// The policy in hand, its model, and the errors known of that.
-  Stage stage = Stage::Start;
-  BitVector narrow;
-  std::string policy;
-  std::shared_ptr<Model> model;
-  std::map<SampleSet, double> errors;
-};
-
-} // namespace
 
 void Tuner::splitSamples() {
   // They are spread out, since samples are often sorted.
@@ -131,15 +48,6 @@ static SampleSet joinSampleSets(ArrayRef<SampleSet> sets) {
 }
 
 SampleSet Tuner::listSearched() const { return joinSampleSets(searched); }
-
-llvm::Expected<Verdict> Tuner::judgeSwitched(const BitVector &chosen,
-                                             ArrayRef<size_t> indices,
-                                             Judge::Mode mode) {
-  BitVector ops = units->expand(chosen);
-  return judge->judge(
-      [&](ArrayRef<Array> arguments) { return switched->run(arguments, ops); },
-      indices, mode);
-}
 
 llvm::Expected<Verdict> Tuner::judgeModel(Model &candidate,
                                           const SampleSet &indices,
@@ -214,98 +122,59 @@ llvm::Error Tuner::compileStart() {
   return llvm::Error::success();
 }
 
-llvm::Error Tuner::findSeconds() {
-  ArrayRef<ProbedOp> ops = switched->getOps();
-  if (!isNativeType(model->getTypeName())) {
-    llvm::append_range(seconds, llvm::map_range(ops, modelSeconds));
-    return llvm::Error::success();
-  }
-  SmallVector<Array> arguments;
-  if (llvm::Error error = samples.get(searched[0][0]).moveInto(arguments))
-    return error;
-  if (llvm::Error error = switched->time(arguments).moveInto(seconds))
-    return error;
-  seconds = poolSeconds(ops, seconds);
-  return llvm::Error::success();
-}
-
-/// Finds the units that overflow, even where no result shows it.
-llvm::Error Tuner::observe(const SampleSet &indices) {
-  for (auto [done, index] : llvm::enumerate(indices)) {
-    SmallVector<Array> arguments;
-    if (llvm::Error error = samples.get(index).moveInto(arguments))
+llvm::Expected<double> Tuner::askSwitched(const BitVector &chosen) {
+  return getWorstError([&](const SampleSet &set) -> llvm::Expected<double> {
+    if (llvm::Error error = announce("searching", 0, 1))
       return error;
-    if (llvm::Error error =
-            switched->observe(arguments, statistics).takeError())
-      return error;
-    if (llvm::Error error = announce("observing", done + 1, indices.size()))
-      return error;
-  }
-  for (size_t unit = 0; unit < units->size(); ++unit)
-    for (size_t op : units->getOps(unit))
-      if (statistics[op].operandOverflows + statistics[op].resultOverflows > 0)
-        overflowing.set(unit);
-  return llvm::Error::success();
-}
-
-llvm::Error Tuner::measureUnits() {
-  SampleSet all = listSearched(), probes = {initial.worstSample};
-  auto getDistance = [&](const BitVector &chosen) -> llvm::Expected<double> {
-    auto verdict = judgeSwitched(chosen, probes, Judge::Mode::Distance);
+    auto verdict = judgeSwitched(chosen, set, Judge::Mode::Metric);
     if (!verdict)
       return verdict.takeError();
-    return verdict->distance;
-  };
+    return verdict->error;
+  });
+}
 
-  // Some results are not finite only because of what several units do.
-  BitVector finite = BitVector(overflowing).flip();
-  bool isKnownFinite = searched.size() == 1 && std::isfinite(initial.distance);
-  while (!isKnownFinite) {
-    auto verdict = judgeSwitched(finite, all, Judge::Mode::Distance);
-    if (!verdict)
-      return verdict.takeError();
-    probes = {verdict->worstSample};
-    size_t before = finite.count();
-    if (std::isinf(verdict->distance))
-      if (llvm::Error error = removeNonFinite(finite, getDistance))
-        return error;
-    isKnownFinite = finite.count() == before;
-  }
-  overflowing = BitVector(finite).flip();
-
-  std::vector<double> estimates(units->size()), gains(units->size());
-  for (size_t unit = 0; unit < units->size(); ++unit) {
-    for (size_t op : units->getOps(unit)) {
-      double relative = statistics[op].errorSquares / statistics[op].squares;
-      estimates[unit] += std::isfinite(relative) ? relative : 0;
-      gains[unit] += getGain(seconds[op]);
-    }
-  }
-
-  double callSeconds = kCallSecondsPerOp;
-  for (const ProbedOp &op : switched->getOps())
-    callSeconds += modelSeconds(op).wide + kCallSecondsPerOp;
-  auto affordable = static_cast<size_t>(kMeasuringSeconds / callSeconds);
-  size_t calls =
-      std::min<size_t>(finite.count(), std::clamp(affordable, kMinMeasurements,
-                                                  kMaxMeasurements));
-  for (size_t index : all)
-    if (index != probes[0] && probes.size() < kMaxProbeSamples &&
-        (probes.size() + 1) * calls <= affordable)
-      probes.push_back(index);
-
-  size_t done = 0;
-  llvm::Expected<std::vector<double>> squares = measureSquares(
-      finite, estimates, calls,
-      [&](const BitVector &chosen) -> llvm::Expected<double> {
-        if (llvm::Error error = announce("measuring", done++, calls))
-          return error;
-        return getDistance(chosen);
+/// The policy becomes the one in hand if it is within the budget.
+llvm::Expected<double> Tuner::askCompiled(const BitVector &chosen) {
+  std::string text =
+      writePolicy(written.policy, units->deny(chosen, overflowing));
+  if (text == policy)
+    return getWorstError([&](const SampleSet &set) { return getError(set); });
+  std::unique_ptr<Model> candidate;
+  if (llvm::Error error = announce("compiling", 0, 1))
+    return error;
+  if (llvm::Error error = compiler.compile(text).moveInto(candidate))
+    return error;
+  if (llvm::Error error = announce("compiling", 1, 1))
+    return error;
+  std::map<SampleSet, double> found;
+  auto worst =
+      getWorstError([&](const SampleSet &set) -> llvm::Expected<double> {
+        llvm::Expected<Verdict> verdict = judgeModel(*candidate, set);
+        if (!verdict)
+          return verdict.takeError();
+        return found[set] = verdict->error;
       });
-  if (!squares)
-    return squares.takeError();
-  search.emplace(std::move(*squares), std::move(gains));
-  return announce("measuring", calls, calls);
+  if (worst && *worst <= options.maxError) {
+    policy = std::move(text);
+    model = std::move(candidate);
+    errors = std::move(found);
+  }
+  return worst;
+}
+
+/// Whether to deny what overflows is enough, so that no unit need be measured.
+llvm::Expected<bool> Tuner::tryWithoutOverflows() {
+  narrow = BitVector(overflowing).flip();
+  if (narrow.all() || narrow.none())
+    return false;
+  for (auto ask : {&Tuner::askSwitched, &Tuner::askCompiled}) {
+    llvm::Expected<double> error = (this->*ask)(narrow);
+    if (!error)
+      return error.takeError();
+    if (*error > options.maxError)
+      return false;
+  }
+  return true;
 }
 
 llvm::Error Tuner::searchAndConfirm(bool isAfresh) {
@@ -314,53 +183,25 @@ llvm::Error Tuner::searchAndConfirm(bool isAfresh) {
     budget.aim *= 1 - std::clamp(heldOut.empty() ? 0 : initial.spread / 2,
                                  kMinMargin, kMaxMargin);
 
-  auto askSwitched = [&](const BitVector &chosen) {
-    return getWorstError([&](const SampleSet &set) -> llvm::Expected<double> {
-      if (llvm::Error error = announce("searching", 0, 1))
-        return error;
-      auto verdict = judgeSwitched(chosen, set, Judge::Mode::Metric);
-      if (!verdict)
-        return verdict.takeError();
-      return verdict->error;
-    });
-  };
-  auto askCompiled = [&](const BitVector &chosen) -> llvm::Expected<double> {
-    std::string text =
-        writePolicy(written.policy, units->deny(chosen, overflowing));
-    if (text == policy)
-      return getWorstError([&](const SampleSet &set) { return getError(set); });
-    std::unique_ptr<Model> candidate;
-    if (llvm::Error error = announce("compiling", 0, 1))
-      return error;
-    if (llvm::Error error = compiler.compile(text).moveInto(candidate))
-      return error;
-    if (llvm::Error error = announce("compiling", 1, 1))
-      return error;
-    std::map<SampleSet, double> found;
-    auto worst =
-        getWorstError([&](const SampleSet &set) -> llvm::Expected<double> {
-          llvm::Expected<Verdict> verdict = judgeModel(*candidate, set);
-          if (!verdict)
-            return verdict.takeError();
-          return found[set] = verdict->error;
-        });
-    if (worst && *worst <= budget.limit) {
-      policy = std::move(text);
-      model = std::move(candidate);
-      errors = std::move(found);
-    }
-    return worst;
-  };
+  auto switchedOracle = [&](const BitVector &set) { return askSwitched(set); };
+  auto compiledOracle = [&](const BitVector &set) { return askCompiled(set); };
 
-  if (isAfresh) {
+  if (isAfresh || !search) {
+    search.reset();
+    if (llvm::Error error = isolateNonFinite())
+      return error;
+    llvm::Expected<bool> isEnough = tryWithoutOverflows();
+    if (!isEnough || *isEnough)
+      return isEnough.takeError();
     if (llvm::Error error = measureUnits())
       return error;
-    if (llvm::Error error = search->find(budget, askSwitched).moveInto(narrow))
+    if (llvm::Error error =
+            search->find(budget, switchedOracle).moveInto(narrow))
       return error;
     if (llvm::Error error = announce("searching", 1, 1))
       return error;
   }
-  return search->confirm(narrow, budget, askCompiled).moveInto(narrow);
+  return search->confirm(narrow, budget, compiledOracle).moveInto(narrow);
 }
 
 /// Makes the policy in hand one that meets the budget on the searched sets.
