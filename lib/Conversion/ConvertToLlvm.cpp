@@ -35,8 +35,8 @@ constexpr StringLiteral kUpstreamFree = "_mlir_memref_to_llvm_free";
 namespace {
 struct ExportedFunction {
   std::string entryPoint;
-  StringAttr internalName;
-  FunctionType type;
+  func::FuncOp function;
+  bool isCalled;
 };
 } // namespace
 
@@ -72,7 +72,12 @@ exportFunctions(ModuleOp module) {
         if (!canCrossEntryPoint(part))
           return emitError(function.getLoc())
                  << "a host cannot pass or receive " << part;
-      exported.push_back({getEntryPointName(function.getName()), name, type});
+      // A function that names its prepare function does not call it.
+      bool isCalled = llvm::any_of(users.getUsers(function), [](Operation *op) {
+        return !isa<func::FuncOp>(op);
+      });
+      exported.push_back(
+          {getEntryPointName(function.getName()), function, isCalled});
     }
     users.replaceAllUsesWith(function, name);
     function.setName(name);
@@ -195,20 +200,21 @@ struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
       assertion.erase();
     });
     if (failed(lowerAmpOps(module, builder, converter)) ||
-        failed(lowerDnnOps(module, builder, converter)) ||
-        failed(convertUpstreamOps(module, converter)))
+        failed(lowerDnnOps(module, builder, converter)))
+      return signalPassFailure();
+    DenseSet<StringRef> entryPoints;
+    for (const auto &[name, function, isCalled] : *exported) {
+      addEntryPoint(name, function, isCalled, builder, converter);
+      entryPoints.insert(name);
+    }
+    if (failed(convertUpstreamOps(module, converter)))
       return signalPassFailure();
 
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-      if (!function.isExternal())
+      if (!function.isExternal() && !entryPoints.contains(function.getName()))
         function.setLinkage(LLVM::Linkage::Internal);
     redirectCalls(module, builder);
     lowerTaskCalls(module, builder);
-    SymbolTable symbols(module);
-    for (const ExportedFunction &function : *exported)
-      addEntryPoint(function.entryPoint,
-                    symbols.lookup<LLVM::LLVMFuncOp>(function.internalName),
-                    function.type, builder, converter);
     builder.finalizeGuards();
   }
 };

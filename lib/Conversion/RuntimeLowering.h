@@ -6,6 +6,7 @@
 #include "Conversion/RuntimeBuilder.h"
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::amp {
 
@@ -24,9 +25,9 @@ LogicalResult lowerDnnOps(ModuleOp module, RuntimeBuilder &builder,
 /// Replaces converted calls of task functions by `ampParallelFor`.
 void lowerTaskCalls(ModuleOp module, RuntimeBuilder &builder);
 
-/// Adds an `AmpEntryPoint` called `name`, which calls `function`. That had
-/// `type` before its conversion.
-void addEntryPoint(StringRef name, LLVM::LLVMFuncOp function, FunctionType type,
+/// Adds an `AmpEntryPoint` called `name`. It takes the place of `function`,
+/// unless that has other callers.
+void addEntryPoint(StringRef name, func::FuncOp function, bool isCalled,
                    RuntimeBuilder &builder, const LLVMTypeConverter &converter);
 
 } // namespace mlir::amp

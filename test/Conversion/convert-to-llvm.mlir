@@ -1,6 +1,7 @@
 // RUN: amp-opt %s --split-input-file --verify-diagnostics --amp-convert-to-llvm | FileCheck %s
 
-// CHECK-LABEL: llvm.func internal @amp.weights.body
+// CHECK-LABEL: llvm.func @amp_entry_weights(
+// CHECK-SAME: %{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr) {
 // CHECK: %[[PACKED:.*]] = llvm.call @ampPack
 // CHECK: llvm.icmp "ne" %[[PACKED]]
 // CHECK: llvm.call @ampPrepareMatmul
@@ -9,7 +10,8 @@ func.func private @weights(%w: memref<4x4xbf16>) -> !dnn.packed<4x4xbf16> {
   return %packed : !dnn.packed<4x4xbf16>
 }
 
-// CHECK-LABEL: llvm.func internal @amp.main.body
+// CHECK-LABEL: llvm.func @amp_entry_main(
+// CHECK-SAME: %{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr) {
 // CHECK: llvm.call @ampAllocate
 // CHECK: %[[STATUS:.*]] = llvm.call @ampMatmul
 // CHECK: %[[OK:.*]] = llvm.icmp "eq" %[[STATUS]]
@@ -17,8 +19,6 @@ func.func private @weights(%w: memref<4x4xbf16>) -> !dnn.packed<4x4xbf16> {
 // CHECK: llvm.call @ampFree
 // CHECK: ^[[EXIT]]:
 // CHECK-NEXT: llvm.return
-// CHECK-DAG: llvm.func @amp_entry_weights(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr)
-// CHECK-DAG: llvm.func @amp_entry_main(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr)
 func.func @main(%x: memref<2x4xbf16>, %w: memref<4x4xbf16> {amp.frozen},
                 %packed: !dnn.packed<4x4xbf16> {amp.prepared}) attributes {amp.prepare = @weights} {
   %y = memref.alloc() : memref<2x4xf32>
@@ -39,7 +39,7 @@ func.func private @task(%begin: index, %end: index, %work: index, %flags: memref
   return
 }
 
-// CHECK-LABEL: llvm.func internal @amp.threads.body
+// CHECK-LABEL: llvm.func @amp_entry_threads
 // CHECK: %[[TASK:.*]] = llvm.mlir.addressof @amp.task.body.unpack
 // CHECK: llvm.call @ampParallelFor(%{{.*}}, %[[TASK]],
 func.func @threads(%n: index, %flags: memref<?xi1>) {
@@ -61,4 +61,22 @@ func.func @not_lowered(%x: memref<4xf32>) {
   // expected-error @below {{unsupported op 'linalg.exp'}}
   linalg.exp ins(%x : memref<4xf32>) outs(%x : memref<4xf32>)
   return
+}
+
+// -----
+
+// A public function that has callers keeps its own signature too.
+// CHECK-LABEL: llvm.func @amp_entry_twice
+// CHECK: llvm.call @amp.twice.body
+// CHECK: llvm.func internal @amp.twice.body(%{{.*}}: f32) -> f32
+func.func @twice(%x: f32) -> f32 {
+  %y = arith.addf %x, %x : f32
+  return %y : f32
+}
+
+// CHECK-LABEL: llvm.func @amp_entry_caller
+// CHECK: llvm.call @amp.twice.body
+func.func @caller(%x: f32) -> f32 {
+  %y = call @twice(%x) : (f32) -> f32
+  return %y : f32
 }
