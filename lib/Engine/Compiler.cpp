@@ -150,7 +150,7 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
     module.print(stream, OpPrintingFlags()
                              .assumeVerified()
                              .elideLargeElementsAttrs()
-                             .elideLargeResourceString());
+                             .elideLargeResourceString(0));
   auto compiled = module.lookupSymbol<func::FuncOp>(name);
   if (failed(readSignature(compiled, code)))
     return failure();
