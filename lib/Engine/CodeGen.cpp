@@ -23,7 +23,7 @@ using namespace mlir::amp;
 constexpr size_t kMinExternalBytes = 128;
 
 /// Some of LLVM's passes take time in the square of a function's length.
-constexpr unsigned kMaxOptimizedInstructions = 50000;
+constexpr unsigned kMaxOptimizedInstructions = 20000;
 
 void mlir::amp::registerTranslations(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
