@@ -10,13 +10,15 @@ def Amp_Dialect : Dialect {
   let cppNamespace = "::mlir::amp";
   let summary = "What mixed precision adds to other dialects";
   let description = [{
-    The `amp` dialect has the ops of loss scaling. It also owns the attributes
-    through which users steer the passes, and the passes talk to each other.
+    The `amp` dialect has the ops of loss scaling and of emulated formats. It
+    also owns the attributes through which users steer the passes, and the
+    passes talk to each other.
 
     | Attribute | On | Meaning |
     |---|---|---|
     | `amp.precision = "f32"` | op, function | Keep it in f32. Nothing fuses across it. |
     | `amp.frozen` | argument | A weight: it rarely changes between calls, so work on it may be done ahead. |
+    | `amp.role = "weights"` | argument | Its [role](../formats.md#roles), which chooses its block format. |
     | `amp.prepare = @f` | function | `@f` takes the frozen arguments and returns the prepared ones. |
     | `amp.prepared` | argument | Receives the next result of the prepare function. Such arguments come last. |
     | `amp.narrow = {type = bf16, operands = array<i32: 0, 1>}` | op | The `operands`, `results` and block `arguments` (counted through all blocks) that are to become narrow. |
