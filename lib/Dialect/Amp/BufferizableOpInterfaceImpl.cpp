@@ -1,6 +1,7 @@
 //===- BufferizableOpInterfaceImpl.cpp - Bufferization of amp ops ---------===//
 
 #include "Dialect/Amp/Scaler.h"
+#include "Dialect/ReadOnlyModel.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Amp/FormatOps.h"
 
@@ -60,23 +61,7 @@ struct UpdateModel
   }
 };
 
-struct ProbeModel
-    : BufferizableOpInterface::ExternalModel<ProbeModel, ProbeOp> {
-  bool bufferizesToMemoryRead(Operation *, OpOperand &,
-                              const AnalysisState &) const {
-    return true;
-  }
-
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
-                               const AnalysisState &) const {
-    return false;
-  }
-
-  AliasingValueList getAliasingValues(Operation *, OpOperand &,
-                                      const AnalysisState &) const {
-    return {};
-  }
-
+struct ProbeModel : amp::ReadOnlyModel<ProbeModel, ProbeOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
@@ -100,24 +85,8 @@ struct ProbeModel
 
 /// The result gets a dense buffer of its own.
 struct FakeQuantBufferModel
-    : BufferizableOpInterface::ExternalModel<FakeQuantBufferModel,
-                                             FakeQuantOp> {
+    : amp::ReadOnlyModel<FakeQuantBufferModel, FakeQuantOp> {
   bool bufferizesToAllocation(Operation *, Value) const { return true; }
-
-  bool bufferizesToMemoryRead(Operation *, OpOperand &,
-                              const AnalysisState &) const {
-    return true;
-  }
-
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
-                               const AnalysisState &) const {
-    return false;
-  }
-
-  AliasingValueList getAliasingValues(Operation *, OpOperand &,
-                                      const AnalysisState &) const {
-    return {};
-  }
 
   FailureOr<BufferLikeType> getBufferType(Operation *, Value result,
                                           const BufferizationOptions &,

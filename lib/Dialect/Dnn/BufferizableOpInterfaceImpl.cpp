@@ -1,5 +1,6 @@
 //===- BufferizableOpInterfaceImpl.cpp - Bufferization of dnn ops ---------===//
 
+#include "Dialect/ReadOnlyModel.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
@@ -54,22 +55,7 @@ struct PrimitiveModel
   }
 };
 
-struct PackModel : BufferizableOpInterface::ExternalModel<PackModel, PackOp> {
-  bool bufferizesToMemoryRead(Operation *, OpOperand &,
-                              const AnalysisState &) const {
-    return true;
-  }
-
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
-                               const AnalysisState &) const {
-    return false;
-  }
-
-  AliasingValueList getAliasingValues(Operation *, OpOperand &,
-                                      const AnalysisState &) const {
-    return {};
-  }
-
+struct PackModel : amp::ReadOnlyModel<PackModel, PackOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
