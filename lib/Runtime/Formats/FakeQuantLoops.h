@@ -293,10 +293,60 @@ void roundScaledStrip(Rounder rounder, BlockStrip strip, const Scales *scales) {
   });
 }
 
+/// Rows of fewer than `stripUnit` values lie end to end, so they are rounded as
+/// one run, with scales that repeat. Reads up to a vector beyond it. Returns
+/// false, and writes nothing, if a block is unusual.
+template <typename Rounder>
+AMP_INLINE bool roundNarrowStrip(const Rounder &rounder,
+                                 const BlockStrip &strip) {
+  const float *from = strip.from;
+  float *to = strip.to;
+  int width = int(strip.width);
+  int64_t count = strip.rows * width;
+  std::array<QuickScales, stripUnit / lanes> scales;
+  for (int column = 0; column < width; column += lanes) {
+    Integers bits = {};
+    AMP_PRAGMA(GCC unroll 4)
+    for (int64_t at = column; at < count; at += width)
+      bits = larger(bits, getMagnitudeBits(load(from + at)));
+    bits &= getLaneNumbers(EachLane()) < width - column;
+    if (isAnySet(rounder.findUnusual(bits)))
+      return false;
+    scales[column / lanes] = rounder.getScales(bits);
+  }
+
+  // Each repeat overwrites the spare lanes of the one before.
+  std::array<float, 3 * stripUnit> firsts, seconds;
+  for (int at = 0; at < width + lanes; at += width)
+    for (int column = 0; column < width; column += lanes) {
+      store(&firsts[at + column], scales[column / lanes].first);
+      store(&seconds[at + column], scales[column / lanes].second);
+    }
+
+  // The last vector may overlap the one before, and `to` may be `from`.
+  Floats last = load(from + count - lanes);
+  int64_t advance = lanes % width, period = int64_t(width) * lanes, phase = 0;
+  for (int64_t first = 0; first < std::min(period, count - lanes);
+       first += lanes) {
+    QuickScales own = {load(&firsts[phase]), load(&seconds[phase])};
+    for (int64_t at = first; at < count - lanes; at += period)
+      store(to + at, rounder.getValues(load(from + at), own));
+    phase += phase + advance < width ? advance : advance - width;
+  }
+  phase = advance ? width - advance : 0;
+  store(to + count - lanes,
+        rounder.getValues(last, {load(&firsts[phase]), load(&seconds[phase])}));
+  return true;
+}
+
 inline void roundStrip(const Grid &grid, const BlockStrip &strip) {
-  alignas(64) std::array<int32_t, maxStripWidth> largest;
-  scanStrip(strip, largest.data());
   withBlockRounder<QuickRounder>(grid, [&](auto rounder) {
+    int64_t count = strip.rows * strip.width;
+    if (strip.stride < stripUnit && count >= lanes &&
+        count + lanes <= strip.available && roundNarrowStrip(rounder, strip))
+      return;
+    alignas(64) std::array<int32_t, maxStripWidth> largest;
+    scanStrip(strip, largest.data());
     std::array<QuickScales, maxStripWidth / lanes> scales;
     Integers unusual = {};
     for (int64_t offset = 0; offset < strip.width; offset += lanes) {

@@ -6,6 +6,7 @@ add_executable(amp-runtime-tests
   CallTest.cpp
   ConvolutionBackwardTest.cpp
   ConvolutionTest.cpp
+  FakeQuantTest.cpp
   Fixture.cpp
   GradientTest.cpp
   LayerNormTest.cpp
@@ -33,6 +34,6 @@ add_runtime_test(runtime-avx512-forced
 
 # The portable copy of the runtime's own vector code.
 add_test(NAME runtime-portable
-  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:BlockedProductTest.*:GradientTest.*:LayerNormTest.*)
+  COMMAND amp-runtime-tests --gtest_filter=AttentionTest.*:BlockedProductTest.*:FakeQuantTest.*:GradientTest.*:LayerNormTest.*)
 set_tests_properties(runtime-portable PROPERTIES
   ENVIRONMENT ONEDNN_MAX_CPU_ISA=SSE41)
