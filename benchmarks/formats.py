@@ -31,7 +31,7 @@ TORCHAO_ELEMENTS = {
     "mxfp6_e3m2": "fp6_e3m2",
     "mxfp4": torch.float4_e2m1fn_x2,
 }
-_COLUMNS = "{:<14}{:>7}  {:<12}{:>9}{:>7}{:>22}{:>22}{:>22}"
+_COLUMNS = "{:<14}{:>7}  {:<12}{:>9}{:>7}  {:>19}  {:>19}  {:>24}"
 
 
 def parse_options() -> argparse.Namespace:
