@@ -115,6 +115,11 @@ separateBiasGradient(dnn::ConvolutionBackwardWeightsOp gradients) {
   return alone;
 }
 
+static void warnOfNoEmulation(Operation *op, const Twine &reason) {
+  emitWarning(op->getLoc())
+      << "'" << op->getName() << "' is not emulated, because " << reason;
+}
+
 namespace {
 
 /// A factor, by position, and what it is to become.
@@ -130,6 +135,12 @@ public:
 
   /// Returns the number of operands that got a format.
   unsigned emulate(SmallVector<Operation *> products);
+
+  /// Warns if `op`, which is left alone, would have had a format.
+  void explainSkipping(Operation *op, const Twine &reason) const {
+    if (hasFormatForAnyOperand(op))
+      warnOfNoEmulation(op, reason);
+  }
 
 private:
   /// Null if values of `role` stay as they are in `op`.
@@ -187,8 +198,7 @@ SmallVector<PlannedFactor, 2> Emulator::plan(Operation *op) const {
   SmallVector<ProductFactor, 2> factors =
       lookupOpModel(op->getName())->getFactors(op);
   auto warn = [&](const Twine &reason) {
-    emitWarning(op->getLoc())
-        << "'" << op->getName() << "' is not emulated, because " << reason;
+    warnOfNoEmulation(op, reason);
     return SmallVector<PlannedFactor, 2>();
   };
   if (factors.empty() && hasFormatForAnyOperand(op))
@@ -251,8 +261,9 @@ unsigned Emulator::emulate(SmallVector<Operation *> products) {
 }
 
 /// The products that are neither pinned nor of another class than `allow`.
-static FailureOr<SmallVector<Operation *>> findAllowedProducts(ModuleOp module,
-                                                               FloatType type) {
+/// Warns of those that are left out although the user did not choose them.
+static FailureOr<SmallVector<Operation *>>
+findAllowedProducts(ModuleOp module, FloatType type, const Emulator &emulator) {
   // With f32 no port becomes narrow, so any narrow type will do for the graph.
   FloatType narrow = type.isF32() ? BFloat16Type::get(type.getContext()) : type;
   FailureOr<Policy> policy = Policy::get(module, narrow);
@@ -262,10 +273,18 @@ static FailureOr<SmallVector<Operation *>> findAllowedProducts(ModuleOp module,
   SmallVector<Operation *> products;
   for (auto [info, summary] :
        llvm::zip_equal(graph.ops, classifyOps(graph, *policy))) {
-    OpClass opClass =
-        type.isF32() ? policy->getOverride(info.op).value_or(OpClass::Allow)
-                     : summary.opClass;
-    if (summary.contracts && opClass == OpClass::Allow && !isPinned(info.op))
+    if (!summary.contracts && !isa<linalg::DotOp>(info.op))
+      continue;
+    OpClass chosen = policy->getOverride(info.op).value_or(OpClass::Allow);
+    if (chosen != OpClass::Allow || isPinned(info.op))
+      continue;
+    if (!summary.contracts)
+      emulator.explainSkipping(info.op, "a dot product of two vectors counts "
+                                        "as a sum; write it as a matmul");
+    else if (!type.isF32() && summary.opClass != OpClass::Allow)
+      emulator.explainSkipping(
+          info.op, "the policy's kinds for this type do not allow products");
+    else
       products.push_back(info.op);
   }
   return products;
@@ -346,11 +365,12 @@ struct Emulate : amp::impl::EmulatePassBase<Emulate> {
     FailureOr<FloatType> narrowType = parseTypeName(&getContext(), type);
     if (failed(narrowType))
       return failure();
+    Emulator emulator(module, file->formats);
     FailureOr<SmallVector<Operation *>> products =
-        findAllowedProducts(module, *narrowType);
+        findAllowedProducts(module, *narrowType, emulator);
     if (failed(products))
       return failure();
-    numQuantized += Emulator(module, file->formats).emulate(*products);
+    numQuantized += emulator.emulate(*products);
     return success();
   }
 };

@@ -25,13 +25,25 @@ def fresh_dynamo():
     torch._dynamo.reset()
 
 
+def coarsen(x):
+    """One layer sums such values exactly, so no CPU's order of sums can carry one over a tie."""
+    return x.detach().mul_(1024).round_().div_(1024)
+
+
+def make_network(first, second, *shape):
+    model = nn.Sequential(first, nn.ReLU(), second)
+    for parameter in model.parameters():
+        coarsen(parameter)
+    return model, coarsen(torch.randn(shape))
+
+
 def make_linear():
-    return nn.Sequential(nn.Linear(20, 12), nn.ReLU(), nn.Linear(12, 10)), torch.randn(11, 20)
+    return make_network(nn.Linear(20, 12), nn.Linear(12, 10), 11, 20)
 
 
 def make_convolutional():
     first, second = nn.Conv2d(10, 20, 3, padding=1), nn.Conv2d(20, 24, 3, stride=2, groups=2)
-    return nn.Sequential(first, nn.ReLU(), second), torch.randn(11, 10, 5, 5)
+    return make_network(first, second, 11, 10, 5, 5)
 
 
 each_network = pytest.mark.parametrize("make", [make_linear, make_convolutional])
@@ -45,7 +57,7 @@ def weighted_sum(y, dy):
 def differentiate(function, model, x):
     x = x.clone().requires_grad_()
     y = function(x)
-    dy = torch.randn(y.shape, generator=torch.Generator().manual_seed(1))
+    dy = coarsen(torch.randn(y.shape, generator=torch.Generator().manual_seed(1)))
     return y, *torch.autograd.grad(y, [x, *model.parameters()], dy)
 
 
@@ -61,7 +73,7 @@ def check_loop(folder, model, x, formats, overrides=(), **options):
 
 
 def check_step(folder, model, x, formats, overrides=(), type="f32", **options):
-    reference, dy = copy.deepcopy(model), torch.randn_like(model(x))
+    reference, dy = copy.deepcopy(model), coarsen(torch.randn_like(model(x)))
     optimizer = torch.optim.SGD(model.parameters(), lr=1)
     policy = write_policy(folder, formats, overrides)
     step = TrainStep(model, weighted_sum, optimizer, type, policy=policy, **options)
@@ -137,7 +149,8 @@ def test_narrow_types_quantize_from_f32(tmp_path, make, check, type):
     """The quantized values fit either type, so no result of one layer may differ."""
     model, x = make()
     options = {"init_scale": 4.0} if check is check_step else {}
-    check(tmp_path, model[:1], x, ALL_ROLES, type=type, **options)
+    model[0].reset_parameters()  # Values that neither type holds.
+    check(tmp_path, model[:1], torch.randn_like(x), ALL_ROLES, type=type, **options)
 
 
 @pytest.mark.parametrize("options", [{"accumulation_steps": 2}, {"group_parameters": False}])
@@ -187,6 +200,23 @@ def test_attention_has_two_products(tmp_path):
     with torch.no_grad():
         assert_same(compiled(x), reference(x))
     assert_same(differentiate(compiled, model, x), differentiate(reference, model, x))
+
+
+@pytest.mark.parametrize("in_step", [False, True])
+@pytest.mark.parametrize("has_formats", [False, True])
+def test_a_product_that_pytorch_makes_a_sum_gets_a_warning(tmp_path, caplog, has_formats, in_step):
+    class Score(nn.Linear):
+        def forward(self, x):
+            return x @ self.weight[0]
+
+    model, x, policy = Score(20, 1, bias=False), torch.randn(11, 20), tmp_path / "policy.yaml"
+    policy.write_text(f"version: 1\n{'' if has_formats else '# '}formats: mxfp4\n")
+    if in_step:
+        optimizer = torch.optim.SGD(model.parameters(), lr=1)
+        TrainStep(model, weighted_sum, optimizer, "f32", policy=policy)(x, torch.ones(11))
+    else:
+        amp(model, policy=policy)(x)
+    assert ("not emulated, because PyTorch turns aten.mv" in caplog.text) == has_formats
 
 
 def test_weights_are_quantized_once_and_after_folding(tmp_path, export):

@@ -23,7 +23,7 @@ from .options import Options
 from .partition import Function, Partition, Segment
 from .randomness import draw_keys
 from .report import Report
-from .roles import mark_roles, role_attributes
+from .roles import mark_roles, role_attributes, warn_of_vector_products
 from .saving import SAVED, remove_metadata_checks
 from .sizes import holds_tensors, is_arithmetic
 
@@ -72,6 +72,7 @@ class GraphCompiler:
         """Call this before a graph is split into passes or segments."""
         if self._options.policy:
             mark_roles(whole.graph, weights)
+            warn_of_vector_products(whole.graph, self._options.policy)
 
     def leave_to_pytorch(self, what: str, reason: str) -> None:
         if self._options.strict:

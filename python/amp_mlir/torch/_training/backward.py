@@ -21,6 +21,7 @@ from torch.fx import GraphModule, Node
 from torch.fx.experimental import symbolic_shapes
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
+from torch.fx.traceback import preserve_node_meta
 from torch.nn.modules.batchnorm import _NormBase
 
 from .._importer import ExportError, describe, seed_random_ops, training_decomposition_table
@@ -123,6 +124,7 @@ def trace_backward(
             mode,
             enable_python_dispatcher(),
             FunctionalTensorMode(),
+            preserve_node_meta(),  # Each node then names the op that it was decomposed from.
         ):
             table = training_decomposition_table()
             module = make_fx(flat, table, _disable_torch_fn_metadata_mode=True)(*fakes.values())

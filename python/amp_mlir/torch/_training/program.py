@@ -8,6 +8,7 @@ import torch
 from ... import _model
 from ..._tensors import TensorFunction
 from .._backend.options import Options
+from .._backend.roles import warn_of_vector_products
 from .._importer import import_graph
 from .pieces import Piece, Slot, Tensors, chain
 from .scaler import Scaler
@@ -33,6 +34,7 @@ class Program:
         state = [positions[slot] for slot in whole.outputs if slot in positions]
         attributes = {position: f"amp.state = {at} : i64" for at, position in enumerate(state)}
         if options.policy:
+            warn_of_vector_products(whole.module.graph, options.policy)
             # For its formats: a micro-batch reads weights that are neither state nor frozen.
             for (role, _), position in positions.items():
                 if role == "model":
