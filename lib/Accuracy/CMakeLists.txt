@@ -9,6 +9,7 @@ add_amp_library(AmpAccuracy
   Page.cpp
   Page/NodeMatcher.cpp
   ResultError.cpp
+  ErrorGroups.cpp
   OpObserver.cpp
   SwitchedModel.cpp
   Tuning.cpp

@@ -99,27 +99,6 @@ llvm::Error Comparer::compareResults(Model &model,
   return progress("comparing results", samples.count, samples.count);
 }
 
-/// A step is taken again with a lower loss scale until it fits. This gives the
-/// arguments of the last try, which is the one whose results count.
-static llvm::Expected<SmallVector<Array>>
-settleLossScale(Model &model, SmallVector<Array> arguments) {
-  int64_t status = model.getStatusResult();
-  StepOptions once;
-  once.redo = false;
-  while (status >= 0) {
-    auto next = cloneState(model, arguments);
-    if (!next)
-      return next.takeError();
-    auto results = model.run(*next, nullptr, once);
-    if (!results)
-      return results.takeError();
-    if (loadNumber((*results)[status], 0) != AMP_STEP_REDO)
-      break;
-    arguments = std::move(*next);
-  }
-  return arguments;
-}
-
 static double getAddedError(const OpStatistics &statistics) {
   if (statistics.errorSquares == 0 && statistics.resultOverflows == 0)
     return 0;

@@ -120,7 +120,7 @@ static TableRow makeOpRow(const OpComparison &op, StringRef type) {
       bound(seen.max),
       ifNarrow(std::to_string(seen.operandOverflows + seen.resultOverflows)),
       ifNarrow(std::to_string(seen.operandUnderflows + seen.resultUnderflows)),
-      op.op.isSwitched ? type.str() : "f32",
+      op.op.isSwitched ? (type == "f32" ? "f32*" : type.str()) : "f32",
       op.op.op,
       op.op.location};
 }
@@ -158,6 +158,8 @@ static void printOpTable(raw_ostream &stream, const Comparison &comparison,
                    [](const OpComparison *op) { return !op->isShareMeasured; }))
     stream
         << "  ~ measured for a group of ops, and divided by what each adds\n";
+  if (comparison.type == "f32" && ranked.front()->op.isSwitched)
+    stream << "  * on weights in bf16, or on values in a block format\n";
 }
 
 std::string Comparison::describe(size_t top) const {

@@ -57,3 +57,9 @@ double ResultError::getRelative() const {
              ? 0
              : static_cast<double>(std::sqrt(errorSquares / referenceSquares));
 }
+
+double ResultError::getDistance() const {
+  bool lacksScale =
+      referenceSquares == 0 && errorSquares > 0 && std::isfinite(errorSquares);
+  return lacksScale ? 1 : getRelative();
+}

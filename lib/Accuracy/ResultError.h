@@ -16,6 +16,10 @@ struct ResultError {
   /// The L2 norm of the difference, over that of the f32 value.
   double getRelative() const;
 
+  /// The same, but 1 for a finite result that should be all zeros and is not,
+  /// so that infinity means an overflow.
+  double getDistance() const;
+
   double maxAbsolute = 0;
   Number errorSquares = 0, referenceSquares = 0;
   int64_t nonFinite = 0, referenceNonFinite = 0;

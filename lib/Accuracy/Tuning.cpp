@@ -6,7 +6,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Accuracy/Tuning.h"
-#include "Accuracy/Tuning/TimeModel.h"
 #include "Accuracy/Tuning/Tuner.h"
 #include "Engine/StateCopies.h"
 
@@ -102,8 +101,9 @@ llvm::Error Tuner::compileStart() {
   // A denial takes away an op's block formats too. So the reference has none,
   // and what rounding does to each op stands in for what its formats do.
   std::string plain = writePolicyWithoutFormats(written.policy);
-  StringRef type = model->getTypeName();
-  if (type == "f32" && plain != policy)
+  // `auto` must stay as it is: where it comes to f32, it still rounds weights.
+  std::optional<StringRef> type;
+  if (model->getTypeName() == "f32" && plain != policy)
     type = "bf16";
   if (llvm::Error error =
           compiler.compileSwitched(plain, type).moveInto(switched))
@@ -111,6 +111,14 @@ llvm::Error Tuner::compileStart() {
   if (llvm::Error error = announce("compiling", 2, 2))
     return error;
 
+  // An overflow that only makes a step lower its loss scale needs no denial.
+  if (model->getStatusResult() >= 0)
+    samples.get = [get = samples.get, start = model](size_t index) {
+      auto arguments = get(index);
+      if (!arguments)
+        return arguments;
+      return settleLossScale(*start, std::move(*arguments));
+    };
   judge.emplace(*switched, samples, options);
   units.emplace(written.ops, switched->getOps(), model->getReport());
   statistics.resize(switched->getOps().size());
@@ -288,7 +296,7 @@ llvm::Expected<Tuning> Tuner::summarize() {
   tuning.overflowing = units->listDenied(BitVector(overflowing).flip());
   readFlops(model->getReport(), tuning);
 
-  tuning.isTimeMeasured = isNativeType(tuning.type);
+  tuning.isTimeMeasured = isTimeMeasured;
   BitVector narrowOps = units->expand(narrow);
   double wide = 0, mixed = 0;
   for (auto [op, each] : llvm::enumerate(seconds)) {

@@ -4,7 +4,7 @@
 #define AMP_ACCURACY_TUNING_H
 
 #include "Accuracy/Samples.h"
-#include "Engine/Model.h"
+#include "Accuracy/SwitchedModel.h"
 
 namespace mlir::amp {
 
@@ -23,6 +23,12 @@ struct TuningOptions {
   /// The source compiled with the options and `makeReport`, if the caller has
   /// it. That saves a compilation.
   Model *model = nullptr;
+
+  /// Times the ops in one call. If empty, this CPU does if it has the type, and
+  /// otherwise times are modelled.
+  std::function<llvm::Expected<std::vector<OpSeconds>>(
+      SwitchedModel &model, ArrayRef<Array> arguments)>
+      timer;
 };
 
 struct Tuning {

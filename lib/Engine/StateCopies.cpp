@@ -36,3 +36,22 @@ mlir::amp::runOnStateCopy(Model &model, ArrayRef<Array> inputs) {
     return clones.takeError();
   return model.run(*clones);
 }
+
+llvm::Expected<SmallVector<Array>>
+mlir::amp::settleLossScale(Model &model, SmallVector<Array> arguments) {
+  int64_t status = model.getStatusResult();
+  StepOptions once;
+  once.redo = false;
+  while (status >= 0) {
+    auto next = cloneState(model, arguments);
+    if (!next)
+      return next.takeError();
+    auto results = model.run(*next, nullptr, once);
+    if (!results)
+      return results.takeError();
+    if (loadNumber((*results)[status], 0) != AMP_STEP_REDO)
+      break;
+    arguments = std::move(*next);
+  }
+  return arguments;
+}

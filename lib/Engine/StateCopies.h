@@ -18,6 +18,11 @@ void restoreState(const Model &model, ArrayRef<Array> from, ArrayRef<Array> to);
 llvm::Expected<SmallVector<Array>> runOnStateCopy(Model &model,
                                                   ArrayRef<Array> inputs);
 
+/// A step is taken again with a lower loss scale until it fits. This gives the
+/// arguments of the last try, which is the one whose results count.
+llvm::Expected<SmallVector<Array>>
+settleLossScale(Model &model, SmallVector<Array> arguments);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_ENGINE_STATECOPIES_H

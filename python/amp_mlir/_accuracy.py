@@ -186,8 +186,8 @@ def tune(
 
     Args:
         path_or_text, samples, type, entry, fold, progress: As for `compare`.
-        max_error: The budget: for the greatest relative L2 error of any result, or else
-            for the mean of `metric` over the samples.
+        max_error: The budget: for the greatest relative L2 error of any result, taken
+            over the samples together, or else for the mean of `metric` over them.
         metric: Gives one sample's error from `(results, references)`, each of which is an
             array, or a tuple unless there is exactly one. If it needs a third argument, it
             gets the sample's index.

@@ -1,7 +1,10 @@
 """What tuning chooses, and whether its policies select that. NumPy judges the results."""
 
 import json
+import os
+import pty
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -200,6 +203,57 @@ def test_results_that_are_not_finite_in_f32_are_told():
     assert tuning.non_finite_samples == 1
     assert "themselves not finite" in str(tuning)
     assert len(tuning.denied) == 1
+
+
+def test_a_result_that_should_be_zero_is_no_overflow():
+    lines = [
+        matmul("x", "a", "b", 'loc("product")'),
+        f"%y = linalg.sub ins(%x, %c : {T}, {T}) outs(%zero : {T}) -> {T}",
+    ]
+    # The product is exact in f32, and not in bf16.
+    a = np.full((N, N), 257, "f")
+    tuning = tune(function("@main", "abc", lines, "y"), [(a, np.eye(N, dtype="f"), a + 0)], 0.1)
+    assert tuning.is_within_budget
+    assert not tuning.overflowing
+    assert (tuning.initial_error, tuning.error) == (1, 0)
+
+
+def test_auto_keeps_what_fits_on_any_cpu():
+    # Without a narrow type, these layers are large enough to get weights in bf16.
+    model = nn.Sequential(*(nn.Linear(128, 128, bias=False) for _ in range(4))).eval()
+    samples = [torch.randn(8, 128)]
+    comparison = amp_mlir.compare(model, samples)
+    assert ("f32*" in str(comparison)) == (comparison.type == "f32")
+    tuning = tune(model, samples, 0.8 * comparison.results[0].relative_error, "auto")
+    assert tuning.is_within_budget
+    assert 0 < len(tuning.denied) < 4
+    assert tuning.error > 0
+
+
+def test_a_step_is_judged_at_the_loss_scale_that_fits():
+    step = Path(__file__).parents[2] / "examples/regression_step.mlir"
+    command = "amp-run", step, "--type=f16", "--tune", "--max-error=0.01"
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "already meets" in done.stderr
+    assert "deny" not in done.stdout
+
+
+def test_notes_do_not_run_into_the_progress_line():
+    source = """func.func @main(%a: tensor<?x4xf32>, %b: tensor<4x4xf32>) -> tensor<?x4xf32> {
+      %x = linalg.matmul ins(%a, %b : tensor<?x4xf32>, tensor<4x4xf32>)
+          outs(%a : tensor<?x4xf32>) -> tensor<?x4xf32>
+      return %x : tensor<?x4xf32>
+    }"""
+    screen, terminal = pty.openpty()
+    command = "amp-run", "--type=f16", "--tune", "--max-error=1", "--samples=1"
+    subprocess.run(command, input=source.encode(), stderr=terminal, check=True)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as stream:
+        lines = stream.read(1 << 16).decode().split("\r\n")
+    assert any("amp-run: compiling 2/2\r" in line for line in lines)
+    remaining = [line.split("\r")[-1] for line in lines[:-1]]
+    assert any("is a random 8x4xf32" in line for line in remaining)
+    assert not any("compiling" in line or "checking" in line for line in remaining)
 
 
 def test_one_sample_leaves_nothing_to_hold_out():

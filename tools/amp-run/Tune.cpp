@@ -14,7 +14,12 @@ constexpr size_t kRandomTuningSamples = 8;
 
 static llvm::Expected<Tuning> findPolicy(const Flags &flags,
                                          llvm::MemoryBufferRef source) {
+  ProgressLine progress(ProgressLine::Where::Anywhere);
   CompileOptions options = flags.getCompileOptions();
+  options.onNotice = [&](StringRef text) {
+    progress.clear();
+    llvm::errs() << text << '\n';
+  };
   PolicyCopy policy;
   if (llvm::Error error = policy.applyTo(options))
     return error;
@@ -26,7 +31,10 @@ static llvm::Expected<Tuning> findPolicy(const Flags &flags,
   if (!samples)
     return samples.takeError();
 
-  ProgressLine progress(ProgressLine::Where::Anywhere);
+  // The notes on random arguments must come before the progress line.
+  if (llvm::Error error = samples->get(0).takeError())
+    return error;
+
   TuningOptions tuning;
   tuning.maxError = flags.maxError;
   tuning.model = model->get();

@@ -60,9 +60,11 @@ CandidateCompiler::compile(StringRef policy) {
 }
 
 llvm::Expected<std::unique_ptr<SwitchedModel>>
-CandidateCompiler::compileSwitched(StringRef policy, StringRef type) {
+CandidateCompiler::compileSwitched(StringRef policy,
+                                   std::optional<StringRef> type) {
   return compileWithPolicyText(options, policy, [&](CompileOptions each) {
-    each.type = type;
+    if (type)
+      each.type = *type;
     return SwitchedModel::compile(source, std::move(each));
   });
 }

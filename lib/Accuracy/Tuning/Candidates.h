@@ -21,7 +21,7 @@ public:
   llvm::Expected<std::unique_ptr<Model>> compile(StringRef policy);
 
   llvm::Expected<std::unique_ptr<SwitchedModel>>
-  compileSwitched(StringRef policy, StringRef type);
+  compileSwitched(StringRef policy, std::optional<StringRef> type);
 
 private:
   llvm::MemoryBufferRef source;

@@ -38,7 +38,7 @@ static double infiniteIfNan(double error) {
 static double getGreatestRelative(ArrayRef<ResultError> errors) {
   double greatest = 0;
   for (const ResultError &error : errors)
-    greatest = std::max(greatest, infiniteIfNan(error.getRelative()));
+    greatest = std::max(greatest, infiniteIfNan(error.getDistance()));
   return greatest;
 }
 

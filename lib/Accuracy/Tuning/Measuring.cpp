@@ -34,14 +34,16 @@ llvm::Expected<double> Tuner::getDistance(const BitVector &chosen,
 
 llvm::Error Tuner::findSeconds() {
   ArrayRef<ProbedOp> ops = switched->getOps();
-  if (!isNativeType(model->getTypeName())) {
+  isTimeMeasured = options.timer || isNativeType(model->getTypeName());
+  if (!isTimeMeasured) {
     llvm::append_range(seconds, llvm::map_range(ops, modelSeconds));
     return llvm::Error::success();
   }
   SmallVector<Array> arguments;
   if (llvm::Error error = samples.get(searched[0][0]).moveInto(arguments))
     return error;
-  if (llvm::Error error = switched->time(arguments).moveInto(seconds))
+  auto timer = options.timer ? options.timer : &SwitchedModel::time;
+  if (llvm::Error error = timer(*switched, arguments).moveInto(seconds))
     return error;
   seconds = poolSeconds(ops, seconds);
   return llvm::Error::success();

@@ -1,6 +1,7 @@
 //===- Search.cpp - Which units to narrow, within a budget ----------------===//
 
 #include "Accuracy/Tuning/Search.h"
+#include "Accuracy/ErrorGroups.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -65,48 +66,21 @@ llvm::Expected<std::vector<double>>
 mlir::amp::measureSquares(const BitVector &candidates,
                           ArrayRef<double> estimates, size_t maxCalls,
                           ErrorOracle oracle) {
-  struct Group {
-    ArrayRef<unsigned> members;
-    double squares;
-  };
-  std::vector<Group> groups;
-  size_t calls = 0;
-  auto measureParts = [&](ArrayRef<unsigned> rest,
-                          size_t parts) -> llvm::Error {
-    for (; parts > 0; --parts, ++calls) {
-      ArrayRef<unsigned> part = rest.take_front(rest.size() / parts);
-      rest = rest.drop_front(part.size());
-      llvm::Expected<double> error =
-          oracle(makeUnitSet(candidates.size(), part));
-      if (!error)
-        return error.takeError();
-      groups.push_back({part, *error * *error});
-    }
-    return llvm::Error::success();
-  };
-
   auto members = llvm::to_vector(candidates.set_bits());
-  if (llvm::Error error = measureParts(
-          members, members.size() <= maxCalls ? members.size()
-                                              : llvm::divideCeil(maxCalls, 3)))
-    return error;
-  auto getUrgency = [](const Group &group) {
-    return group.members.size() > 1 ? group.squares : -1;
-  };
-  while (!groups.empty() && calls + 2 <= maxCalls) {
-    auto worst = llvm::max_element(groups, [&](const Group &a, const Group &b) {
-      return getUrgency(a) < getUrgency(b);
-    });
-    ArrayRef<unsigned> whole = worst->members;
-    if (whole.size() == 1)
-      break;
-    groups.erase(worst);
-    if (llvm::Error error = measureParts(whole, 2))
-      return error;
-  }
+  auto groups = measureErrorGroups(
+      {ArrayRef(members)},
+      members.size() <= maxCalls ? maxCalls : llvm::divideCeil(maxCalls, 3),
+      maxCalls, [&](ArrayRef<unsigned> part) {
+        auto error = oracle(makeUnitSet(candidates.size(), part));
+        if (error)
+          *error *= *error;
+        return error;
+      });
+  if (!groups)
+    return groups.takeError();
 
   double measured = 0;
-  for (const Group &group : groups)
+  for (const ErrorGroup &group : *groups)
     measured += std::isfinite(group.squares) ? group.squares : 0;
   double estimated = sumOverUnits(estimates, candidates);
   // A discrete result hides small errors, and then the estimates rank alone.
@@ -115,18 +89,12 @@ mlir::amp::measureSquares(const BitVector &candidates,
       (measured > 0 && estimated > 0 ? measured / estimated : 1);
 
   std::vector<double> squares(candidates.size(), INFINITY);
-  for (const Group &group : groups) {
-    double total = 0;
-    for (unsigned unit : group.members)
-      total += estimates[unit];
-    for (unsigned unit : group.members) {
-      double part = total > 0 ? estimates[unit] / total
-                              : 1 / static_cast<double>(group.members.size());
-      if (std::isfinite(group.squares))
+  for (const ErrorGroup &group : *groups)
+    if (std::isfinite(group.squares))
+      for (auto [unit, part] :
+           llvm::zip_equal(group.members, group.divide(estimates)))
         squares[unit] =
             std::max(group.squares * part, floorScale * estimates[unit]);
-    }
-  }
   return squares;
 }
 

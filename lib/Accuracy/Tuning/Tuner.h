@@ -15,10 +15,9 @@ using SampleSet = std::vector<size_t>;
 class Tuner {
 public:
   Tuner(llvm::MemoryBufferRef source, const CompileOptions &compileOptions,
-        TuningSource written, const Samples &samples,
-        const TuningOptions &options)
+        TuningSource written, Samples samples, const TuningOptions &options)
       : compiler(source, compileOptions), written(std::move(written)),
-        samples(samples), options(options) {}
+        samples(std::move(samples)), options(options) {}
 
   llvm::Expected<Tuning> run();
 
@@ -63,7 +62,7 @@ private:
 
   CandidateCompiler compiler;
   const TuningSource written;
-  const Samples &samples;
+  Samples samples;
   const TuningOptions &options;
 
   /// Each searched set must meet the budget. A held-out set that misses it
@@ -74,6 +73,7 @@ private:
   std::optional<Judge> judge;
   std::optional<TuningUnits> units;
   std::vector<OpSeconds> seconds;
+  bool isTimeMeasured = false;
   std::vector<OpStatistics> statistics;
   llvm::BitVector overflowing;
   std::optional<BudgetSearch> search;
