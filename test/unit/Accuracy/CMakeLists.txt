@@ -1,6 +1,7 @@
 add_amp_executable(amp-accuracy-tests
   SearchTest.cpp
   SwitchedModelTest.cpp
+  TimedTuningTest.cpp
   TuningSummaryTest.cpp
 
   LINK_LIBS AmpAccuracy GTest::gtest_main
