@@ -28,6 +28,16 @@ def pretrained_t5():
     model, samples = t5_overflow.load(FLAN_T5)
     # The first blocks overflow already, and compile much sooner than all.
     del model.t5.encoder.block[4:], model.t5.decoder.block[1:]
+    # The rest of the vocabulary would be most of the weights.
+    words = torch.cat([each.flatten() for sample in samples for each in sample[::2]]).unique()
+    for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head"):
+        table = model.t5.get_submodule(name)
+        if len(table.weight) > len(words):
+            table.weight = torch.nn.Parameter(table.weight.detach()[words])
+    samples = [
+        (torch.searchsorted(words, question), mask, torch.searchsorted(words, answer))
+        for question, mask, answer in samples
+    ]
     return model, samples
 
 
