@@ -146,17 +146,17 @@ void TuningUnits::addFoldedNorms(StringRef report) {
 // Ops without a place are selected by their names alone, which selects the ops
 // of those names at every place.
 void TuningUnits::joinUnlocated() {
-  for (size_t id = 0; id < units.size(); ++id) {
-    if (!units[id].place.empty())
+  for (Unit &unit : units) {
+    if (!unit.place.empty())
       continue;
     for (Unit &other : units) {
       if (other.place.empty() ||
           llvm::none_of(other.names, [&](const std::string &name) {
-            return units[id].names.count(name) != 0;
+            return unit.names.count(name) != 0;
           }))
         continue;
-      units[id].ops.append(other.ops);
-      units[id].fused.insert(other.place);
+      unit.ops.append(other.ops);
+      unit.fused.insert(other.place);
       other.ops.clear();
     }
   }

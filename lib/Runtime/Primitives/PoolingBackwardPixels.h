@@ -51,8 +51,8 @@ inline void findWinners(PoolGradientOperands op, const PixelLinks &taps,
             winners[i] = pixel + Integers{};
             continue;
           }
-          // NOLINTNEXTLINE(misc-redundant-expression): finds the lanes with
-          // NaN.
+          // Only a NaN differs from itself.
+          // NOLINTNEXTLINE(misc-redundant-expression)
           auto wins = (x[i] > best[i]) | (x[i] != x[i]);
           best[i] = wins ? x[i] : best[i];
           winners[i] = wins ? pixel + Integers{} : winners[i];
