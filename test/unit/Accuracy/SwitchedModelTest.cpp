@@ -5,6 +5,7 @@
 #include "Engine/StateCopies.h"
 
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileUtilities.h"
 
 #include <gtest/gtest.h>
