@@ -92,7 +92,7 @@ def make_names(example, samples):
         "mask": ids.clone(),
     }
     if "regression_step" in example:
-        names |= {"x": np.ones((64, 16), np.float32), "truth": np.ones((16, 4), np.float32)}
+        names |= {"x": torch.randn(64, 16), "truth": torch.randn(16, 4)}
     if "amp_mlir.tune(model" in example:
         model.eval()
     if ".generate(" in example:
