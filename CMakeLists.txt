@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(AmpMlir VERSION 0.1.0 LANGUAGES C CXX)
 
+option(AMP_ENABLE_RUNTIME "Build what runs models (needs oneDNN)" ON)
 option(AMP_ENABLE_PYTHON "Build the Python package (needs nanobind)" OFF)
 option(AMP_ENABLE_TESTS "Build the tests (needs lit and GoogleTest)" OFF)
 option(AMP_ENABLE_WERROR "Treat compiler warnings as errors" OFF)
@@ -19,16 +20,21 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(MLIR REQUIRED CONFIG)
-find_package(dnnl 3 REQUIRED CONFIG)
+# Installed files find each other wherever they are, and MLIR and oneDNN where
+# the build did.
+if(NOT DEFINED CMAKE_INSTALL_RPATH)
+  set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
-list(APPEND CMAKE_MODULE_PATH
-  ${PROJECT_SOURCE_DIR}/cmake ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(AddAmp)
+include(cmake/FindAmpDependencies.cmake)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(cmake/AddAmp.cmake)
 
 add_subdirectory(include/amp)
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(cmake/InstallAmp.cmake)
 if(AMP_ENABLE_PYTHON)
   add_subdirectory(python)
 endif()

@@ -9,6 +9,11 @@ if(AMP_ENABLE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# MLIR 22 deprecates much that MLIR 21 has no other way to write.
+if(LLVM_VERSION_MAJOR GREATER 21)
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
+
 # Every generated header, and every generated reference page.
 add_custom_target(amp-headers)
 add_custom_target(amp-reference ALL)
@@ -30,22 +35,15 @@ function(amp_tablegen definitions output)
   endif()
 endfunction()
 
-if(TARGET MLIR AND TARGET LLVM)
-  set(AMP_MLIR_LIBRARIES MLIR LLVM)
-else()
-  message(FATAL_ERROR "amp-mlir needs the shared MLIR and LLVM libraries: "
-    "build LLVM with -DLLVM_BUILD_LLVM_DYLIB=ON")
-endif()
-
 # Lets a target use MLIR and the project's internal headers.
 function(amp_use_mlir target)
   target_include_directories(${target}
-    PUBLIC ${PROJECT_SOURCE_DIR}/include
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-  target_include_directories(${target} SYSTEM
-    PUBLIC ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS}
-           ${LLVM_INCLUDE_DIRS})
-  target_link_libraries(${target} PUBLIC ${AMP_MLIR_LIBRARIES})
+  foreach(folder ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+    target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${folder}>)
+  endforeach()
+  target_link_libraries(${target} PUBLIC MLIR LLVM)
   # MLIR's classes change their layout with NDEBUG, so it must match MLIR's.
   if(LLVM_ENABLE_ASSERTIONS)
     target_compile_options(${target} PRIVATE -UNDEBUG)

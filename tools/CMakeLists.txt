@@ -1,2 +1,4 @@
 add_subdirectory(amp-opt)
-add_subdirectory(amp-run)
+if(AMP_ENABLE_RUNTIME)
+  add_subdirectory(amp-run)
+endif()

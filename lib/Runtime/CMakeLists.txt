@@ -4,7 +4,6 @@ if(NOT DNNL_CPU_RUNTIME STREQUAL "OMP")
   message(FATAL_ERROR "amp-mlir shares oneDNN's threads, so it needs a oneDNN "
     "built with DNNL_CPU_RUNTIME=OMP, not ${DNNL_CPU_RUNTIME}")
 endif()
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(AmpRuntime SHARED
   BatchTile.cpp
@@ -26,6 +25,7 @@ add_library(AmpRuntime SHARED
   Parallel.cpp
   Plan.cpp
   PlanCache.cpp
+  Polling.cpp
   Primitives/Attention.cpp
   Primitives/AttentionKernel.cpp
   Primitives/BatchNorm.cpp
@@ -50,9 +50,11 @@ add_library(AmpRuntime SHARED
   Scaler.cpp
   Selection.cpp)
 target_include_directories(AmpRuntime
-  PUBLIC ${PROJECT_SOURCE_DIR}/include
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(AmpRuntime PRIVATE AmpFormats DNNL::dnnl OpenMP::OpenMP_CXX)
+# It names no OpenMP library, so that it gets the one that oneDNN brings.
+target_link_libraries(AmpRuntime PRIVATE AmpFormats DNNL::dnnl)
+target_compile_options(AmpRuntime PRIVATE -fopenmp-simd)
 target_compile_options(AmpRuntime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 set_target_properties(AmpRuntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden
