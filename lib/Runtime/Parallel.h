@@ -5,12 +5,24 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <omp.h>
 
 namespace mlir::amp::runtime {
 
-inline int getThreadCount() {
-  return omp_in_parallel() ? 1 : omp_get_max_threads();
+/// The most threads that `parallel` would use.
+int getThreadCount();
+
+using TeamTask = void (*)(const void *body, int thread, int threads);
+void runOnTeam(TeamTask task, const void *body);
+
+/// Calls `body(thread, threads)`, which must not throw, on each thread of a
+/// team. Use it in place of `#pragma omp parallel`.
+template <typename Body>
+void parallel(const Body &body) {
+  runOnTeam(
+      [](const void *erased, int thread, int threads) {
+        (*static_cast<const Body *>(erased))(thread, threads);
+      },
+      &body);
 }
 
 /// Calls `body(begin, end)`, which must not throw, on disjoint ranges that
@@ -24,18 +36,15 @@ void parallelFor(int64_t count, int64_t work, const Body &body) {
   if (count == 1 || work < minParallelWork || getThreadCount() == 1)
     return body(0, count);
 
-#pragma omp parallel
-  {
+  parallel([&](int64_t thread, int64_t threads) {
     // Like oneDNN, use the whole team and give each thread one contiguous
     // share, so that it tends to read what it wrote in the previous op.
-    int64_t threads = omp_get_num_threads();
-    int64_t thread = omp_get_thread_num();
     int64_t share = count / threads, extra = count % threads;
     int64_t begin = thread * share + std::min(thread, extra);
     int64_t end = begin + share + (thread < extra ? 1 : 0);
     if (begin < end)
       body(begin, end);
-  }
+  });
 }
 
 } // namespace mlir::amp::runtime

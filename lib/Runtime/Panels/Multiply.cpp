@@ -163,8 +163,7 @@ void multiplyPanels(const PanelProduct &product, BufferPool &pool) {
   PanelSchedule schedule(product, scratch);
   if (threads == 1)
     return schedule.work(0, 1);
-#pragma omp parallel
-  schedule.work(omp_get_thread_num(), omp_get_num_threads());
+  parallel([&](int thread, int team) { schedule.work(thread, team); });
 }
 
 } // namespace mlir::amp::runtime

@@ -10,6 +10,8 @@
 #include "Parallel.h"
 #include "Primitives/AttentionKernel.h"
 
+#include <atomic>
+
 using namespace mlir::amp::runtime;
 
 namespace {
@@ -242,9 +244,11 @@ const char *Attention::run(BufferPool &pool) {
       runBlock(block, 0);
   } else {
     // Masks make blocks uneven.
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int64_t block = 0; block < blocks; ++block)
-      runBlock(block, omp_get_thread_num());
+    std::atomic<int64_t> next = 0;
+    parallel([&](int thread, int) {
+      for (int64_t block = next++; block < blocks; block = next++)
+        runBlock(block, thread);
+    });
   }
   return kernel.name;
 }
