@@ -12,9 +12,14 @@ nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS
 # The libraries' symbols stay visible. Where another compiler built MLIR, a trait
 # has the same TypeID on both sides only because the loader merges its symbol.
 target_link_libraries(AmpPython PRIVATE AmpCAPI AmpFormats)
+set_source_files_properties(Native.cpp PROPERTIES
+  COMPILE_DEFINITIONS AMP_VERSION="${PROJECT_VERSION}")
 set_target_properties(AmpPython PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# A wheel builds this as it needs it. The target is for the lint.
+add_library(AmpCallTerminate OBJECT EXCLUDE_FROM_ALL bundle/CallTerminate.cpp)
 
 # Links, so that an edit to the Python source needs no build.
 file(MAKE_DIRECTORY ${package})

@@ -51,6 +51,8 @@ NB_MODULE(_native, module) {
   // Models in globals or on daemon threads are rightly alive at exit.
   nb::set_leak_warnings(false);
 
+  module.attr("__version__") = AMP_VERSION;
+
   nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   error.attr("__module__") = "amp_mlir";
   error.attr("__doc__") = "IR could not be compiled, or a call failed.";

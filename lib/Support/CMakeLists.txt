@@ -7,5 +7,9 @@ add_amp_library(AmpSupport
   Report.cpp
   Spelling.cpp
   Table.cpp
+  ToolHelp.cpp
   TypeNames.cpp
 )
+target_link_libraries(AmpSupport PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(ToolHelp.cpp PROPERTIES
+  COMPILE_DEFINITIONS AMP_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+__version__: str
+
 class Error(RuntimeError): ...
 
 class Model:

@@ -1,1 +1,1 @@
-add_amp_executable(amp-opt amp-opt.cpp LINK_LIBS AmpPipelines)
+add_amp_executable(amp-opt Help.cpp amp-opt.cpp LINK_LIBS AmpPipelines)

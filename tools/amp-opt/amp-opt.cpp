@@ -1,5 +1,6 @@
 //===- amp-opt.cpp - Runs passes on an IR file ----------------------------===//
 
+#include "Help.h"
 #include "Support/OldSyntax.h"
 #include "Support/OutputFile.h"
 #include "amp/Pipelines/Pipelines.h"
@@ -74,8 +75,11 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   amp::registerDialects(registry);
 
+  llvm::cl::OptionCategory ours("amp-opt options");
   llvm::cl::opt<bool> printPolicy(
-      "print-policy", llvm::cl::desc("Print the built-in policy, and exit"));
+      "print-policy", llvm::cl::desc("Print the built-in policy, and exit"),
+      llvm::cl::cat(ours));
+  amp::arrangeHelp(ours, registry);
   std::string input, output;
   std::tie(input, output) = registerAndParseCLIOptions(
       argc, argv, "Automatic mixed precision for MLIR\n", registry);

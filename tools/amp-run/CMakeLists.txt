@@ -1,9 +1,12 @@
+find_package(ZLIB REQUIRED)
+
 add_amp_executable(amp-run
   Flags.cpp
   InputFile.cpp
   Inputs.cpp
   Npy.cpp
   NpyHeader.cpp
+  Npz.cpp
   Outputs.cpp
   Progress.cpp
   Results.cpp
@@ -13,5 +16,5 @@ add_amp_executable(amp-run
   Tune.cpp
   amp-run.cpp
 
-  LINK_LIBS AmpAccuracy
+  LINK_LIBS AmpAccuracy ZLIB::ZLIB
 )

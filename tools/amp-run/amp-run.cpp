@@ -1,6 +1,7 @@
 //===- amp-run.cpp - Compiles an IR file and runs it ----------------------===//
 
 #include "Run.h"
+#include "Support/ToolHelp.h"
 #include "Tune.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -17,7 +18,11 @@ int main(int argc, char **argv) {
   std::signal(SIGXFSZ, SIG_IGN);
 
   Flags flags;
-  cl::HideUnrelatedOptions(flags.category);
+  describeTool(
+      "amp-run", flags.category,
+      {"amp-run model.mlir --type=bf16 --input=x.npy --output=y.npy",
+       "amp-run model.mlir --compare --bench --profile",
+       "amp-run model.mlir --input=samples.npz --tune --max-error=0.01"});
   cl::ParseCommandLineOptions(
       argc, argv,
       "Compiles a function for this CPU in mixed precision, and runs it\n");
