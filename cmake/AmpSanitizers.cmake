@@ -16,3 +16,8 @@ add_library(AmpSanitizerOptions INTERFACE)
 target_sources(AmpSanitizerOptions INTERFACE
   $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${PROJECT_SOURCE_DIR}/test/SanitizerOptions.cpp>)
 link_libraries($<BUILD_INTERFACE:AmpSanitizerOptions>)
+
+# A program that is not sanitized must preload this to load our libraries.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+  -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+  OUTPUT_VARIABLE AMP_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -32,10 +32,15 @@ for name in (
 # Tests run side by side, so an idle OpenMP thread must not spin on a core.
 config.environment["OMP_WAIT_POLICY"] = "passive"
 
+preload = {}
+if getattr(config, "sanitizer_runtime", ""):
+    config.available_features.add("sanitizers")
+    preload = {"LD_PRELOAD": config.sanitizer_runtime, "ASAN_OPTIONS": "detect_leaks=0"}
+
 # The probe is a process of its own, so that oneDNN sees the tests' environment.
 probe = subprocess.run(
     [config.python, source_dir / "lit_features.py", config.amp_runtime],
-    env=config.environment,
+    env=config.environment | preload,
     capture_output=True,
     text=True,
     check=False,
