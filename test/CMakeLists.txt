@@ -1,3 +1,4 @@
+add_subdirectory(Embedding)
 add_subdirectory(unit)
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
@@ -8,5 +9,5 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-amp
   COMMAND ${AMP_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS amp-opt amp-run AmpRuntime
+  DEPENDS amp-opt amp-run AmpC AmpPlugin AmpRuntime
   USES_TERMINAL)
