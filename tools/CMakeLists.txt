@@ -1,4 +1,5 @@
 add_subdirectory(amp-opt)
 if(AMP_ENABLE_RUNTIME)
+  add_subdirectory(amp-compile)
   add_subdirectory(amp-run)
 endif()

@@ -14,6 +14,7 @@ add_amp_library(AmpEngine
   SharedPacks.cpp
   State.cpp
   StateCopies.cpp
+  Target.cpp
 
   LINK_LIBS AmpPipelines AmpRuntime
 )

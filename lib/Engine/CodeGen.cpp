@@ -38,16 +38,35 @@ llvm::Error mlir::amp::initializeHostTarget() {
   return llvm::Error::success();
 }
 
+/// For this CPU if `library` is null.
 static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
-createHostMachine() {
+createMachine(const Target *library) {
   if (llvm::Error error = initializeHostTarget())
     return error;
-  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
-  if (!host)
-    return host.takeError();
-  return host->setRelocationModel(llvm::Reloc::PIC_)
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  if (library) {
+    builder->setCPU(Target().cpu).setFeatures("");
+    for (const AmpCpuFeature &feature : library->features)
+      builder->getFeatures().AddFeature(feature.name);
+  }
+  return builder->setRelocationModel(llvm::Reloc::PIC_)
       .setCodeModel(llvm::CodeModel::Small)
       .createTargetMachine();
+}
+
+static void setMachine(llvm::Module &unit, const llvm::TargetMachine &machine) {
+  unit.setDataLayout(machine.createDataLayout());
+  unit.setTargetTriple(machine.getTargetTriple());
+}
+
+static llvm::Expected<std::string> runBackEnd(llvm::Module &unit,
+                                              llvm::TargetMachine &machine) {
+  auto object = llvm::orc::SimpleCompiler(machine)(unit);
+  if (!object)
+    return object.takeError();
+  return (*object)->getBuffer().str();
 }
 
 static SetVector<StringRef> findReachedSymbols(ModuleOp module,
@@ -100,10 +119,43 @@ static bool isWorthOptimizing(const llvm::Function &function) {
   return !backEdges.empty();
 }
 
-llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
+/// Gives the module's own symbols names that no C function has, and hides them.
+/// References to the runtime become weak: see `AmpImport`.
+static void adaptToLibrary(llvm::Module &unit, CompiledCode &code,
+                           const Target &library) {
+  auto rename = [&](std::string &name, StringRef newName) {
+    if (llvm::GlobalValue *value = unit.getNamedValue(name)) {
+      value->setName(newName);
+      name = value->getName();
+    }
+  };
+  for (ExternalConstant &constant : code.constants)
+    rename(constant.name, "amp.constant");
+  rename(code.entrySymbol, "amp.entry");
+  rename(code.prepareSymbol, "amp.prepare");
+  for (llvm::GlobalValue &value : unit.global_values()) {
+    if (value.isDeclaration() || value.hasLocalLinkage())
+      continue;
+    if (!llvm::is_contained({code.entrySymbol, code.prepareSymbol},
+                            value.getName()))
+      value.setName("amp.own." + value.getName().str());
+    value.setVisibility(llvm::GlobalValue::HiddenVisibility);
+  }
+  for (llvm::Function &function : unit) {
+    if (!function.isDeclaration()) {
+      function.addFnAttr("tune-cpu", library.cpu);
+    } else if (function.getName().starts_with("amp")) {
+      function.setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+      code.imports.push_back(function.getName().str());
+    }
+  }
+}
+
+llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code,
+                                       const Target *library) {
   if (llvm::Error error = takeConstants(module, code))
     return error;
-  auto machine = createHostMachine();
+  auto machine = createMachine(library);
   if (!machine)
     return machine.takeError();
 
@@ -111,8 +163,9 @@ llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
   std::unique_ptr<llvm::Module> unit = translateModuleToLLVMIR(module, context);
   if (!unit)
     return llvm::createStringError("the module cannot be translated to LLVM");
-  unit->setDataLayout((*machine)->createDataLayout());
-  unit->setTargetTriple((*machine)->getTargetTriple());
+  setMachine(*unit, **machine);
+  if (library)
+    adaptToLibrary(*unit, code, *library);
   for (llvm::Function &function : *unit) {
     // oneDNN's kernels use the widest vectors anyway, so ours lose no clock.
     function.addFnAttr("prefer-vector-width", "512");
@@ -124,9 +177,14 @@ llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code) {
   if (llvm::Error error = makeOptimizingTransformer(
           /*optLevel=*/3, /*sizeLevel=*/0, machine->get())(unit.get()))
     return error;
-  auto object = llvm::orc::SimpleCompiler(**machine)(*unit);
-  if (!object)
-    return object.takeError();
-  code.object = (*object)->getBuffer();
-  return llvm::Error::success();
+  return runBackEnd(*unit, **machine).moveInto(code.object);
+}
+
+llvm::Expected<std::string> mlir::amp::emitObject(llvm::Module &unit,
+                                                  const Target &target) {
+  auto machine = createMachine(&target);
+  if (!machine)
+    return machine.takeError();
+  setMachine(unit, **machine);
+  return runBackEnd(unit, **machine);
 }

@@ -74,6 +74,11 @@ struct CompiledCode {
   std::string entrySymbol, prepareSymbol;
   std::string object;
   std::vector<ExternalConstant> constants;
+
+  /// Only code for a library, which is not serialized, has these: the entry
+  /// function's name, and the functions of the runtime that the code calls.
+  std::string name;
+  std::vector<std::string> imports;
 };
 
 } // namespace mlir::amp

@@ -6,9 +6,12 @@
 #include "Engine/CodeGen.h"
 #include "Engine/Frontend.h"
 #include "Engine/OpGraph.h"
+#include "Engine/Target.h"
 #include "Pipelines/Lowering.h"
 #include "Pipelines/Stages.h"
+#include "Support/Locations.h"
 #include "Support/Report.h"
+#include "Support/TypeNames.h"
 #include "Transforms/Training/Updates.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Amp/Groups.h"
@@ -20,6 +23,25 @@
 
 using namespace mlir;
 using namespace mlir::amp;
+
+llvm::Error CodeOptions::chooseType(StringRef name, const Target *cpu,
+                                    function_ref<void(StringRef)> onNotice) {
+  if (!name.equals_insensitive("auto")) {
+    type = getCanonicalTypeName(name).value_or("");
+    if (type.empty())
+      return llvm::createStringError("unknown type '" + name +
+                                     "': expected auto, bf16, f16 or f32");
+    return llvm::Error::success();
+  }
+  const char *reason = "the target CPU has neither native bf16 nor native f16";
+  AmpFloatType best = cpu ? cpu->getBestType() : ampQueryBestType(&reason);
+  type = best == AMP_BF16 ? "bf16" : (best == AMP_F16 ? "f16" : "f32");
+  narrowWeights = best == AMP_F32;
+  if (narrowWeights)
+    onNotice(std::string(reason) + "; computing in f32, with bf16 weights only "
+                                   "where reading them bounds a matmul");
+  return llvm::Error::success();
+}
 
 static ArgumentUse readArgumentUse(func::FuncOp entry, BlockArgument argument) {
   ArgumentUse use;
@@ -157,10 +179,15 @@ static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
   readPreparation(compiled, code);
   if (options.makeReport)
     code.opGraph = describeOpGraph(compiled);
+  if (options.library) {
+    code.name = name;
+    // Locations become the text of run-time errors.
+    removeFoldersFromLocations(module);
+  }
 
   if (failed(runStage(module, addLoweringPasses)) || failed(verify(module)))
     return failure();
-  if (llvm::Error error = emitMachineCode(module, code))
+  if (llvm::Error error = emitMachineCode(module, code, options.library))
     return emitError(UnknownLoc::get(module.getContext()),
                      llvm::toString(std::move(error)));
   return success();

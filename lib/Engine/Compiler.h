@@ -9,8 +9,15 @@
 
 namespace mlir::amp {
 
+struct Target;
+
 /// All that compiled code depends on, besides its source and the machine.
 struct CodeOptions {
+  /// Sets `type` and `narrowWeights` from a user's `name` for the type. "auto"
+  /// is the best for `cpu`, or for this CPU if that is null.
+  llvm::Error chooseType(StringRef name, const Target *cpu,
+                         function_ref<void(StringRef)> onNotice);
+
   /// bf16, f16 or f32.
   std::string type;
   /// Whether matmuls of few rows keep their weights in bf16, under f32.
@@ -20,6 +27,8 @@ struct CodeOptions {
   std::string policyFile;
   bool makeReport = false;
   bool withSwitches = false;
+  /// If set, the code is for a shared library, and not for this process.
+  const Target *library = nullptr;
 };
 
 /// Remarks and warnings go to `onNotice`, and into the result.

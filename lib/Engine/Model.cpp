@@ -7,7 +7,6 @@
 #include "Engine/Invocation.h"
 #include "Engine/Jit.h"
 #include "Engine/State.h"
-#include "Support/TypeNames.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -55,23 +54,8 @@ llvm::Error Model::Impl::resolveOptions() {
   codeOptions.policyFile = options.policyFile;
   codeOptions.makeReport = options.makeReport;
   codeOptions.withSwitches = options.withSwitches;
-  if (!StringRef(options.type).equals_insensitive("auto")) {
-    codeOptions.type = getCanonicalTypeName(options.type).value_or("");
-    if (codeOptions.type.empty())
-      return llvm::createStringError("unknown type '" + options.type +
-                                     "': expected auto, bf16, f16 or f32");
-    return llvm::Error::success();
-  }
-  const char *reason = "";
-  AmpFloatType best = ampQueryBestType(&reason);
-  codeOptions.type =
-      best == AMP_BF16 ? "bf16" : (best == AMP_F16 ? "f16" : "f32");
-  codeOptions.narrowWeights = best == AMP_F32;
-  if (best == AMP_F32)
-    options.onNotice(std::string(reason) +
-                     "; computing in f32, with bf16 "
-                     "weights only where reading them bounds a matmul");
-  return llvm::Error::success();
+  return codeOptions.chooseType(options.type, /*cpu=*/nullptr,
+                                options.onNotice);
 }
 
 llvm::Error

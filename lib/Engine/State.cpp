@@ -1,9 +1,9 @@
 //===- State.cpp - Arguments that a call updates --------------------------===//
 
 #include "Engine/State.h"
+#include "Runtime/Library/Overlap.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::amp;
@@ -21,33 +21,12 @@ StateSignature::StateSignature(const CompiledCode &code)
 llvm::Error StateSignature::checkOverlap(ArrayRef<Array> arguments) const {
   if (!hasState())
     return llvm::Error::success();
-  struct Span {
-    uintptr_t begin = 0, end = 0;
-    size_t argument = 0;
-  };
-  SmallVector<Span> spans;
-  for (auto [index, array] : llvm::enumerate(arguments)) {
-    auto begin = reinterpret_cast<uintptr_t>(array.data);
-    if (uintptr_t size = array.type.getByteSize();
-        size > 0 && uses[index].isReadByCall)
-      spans.push_back({begin, begin + size, index});
-  }
-  llvm::stable_sort(spans, [](const Span &left, const Span &right) {
-    return left.begin < right.begin;
-  });
-  // Of the spans so far, the one that ends last.
-  Span furthest;
-  for (const Span &span : spans) {
-    size_t state = furthest.argument, other = span.argument;
-    if (!uses[state].isState())
-      std::swap(state, other);
-    if (span.begin < furthest.end && uses[state].isState())
-      return llvm::createStringError(llvm::formatv(
-          "argument {0} is state, so it cannot share memory with argument {1}",
-          state, other));
-    if (span.end > furthest.end)
-      furthest = span;
-  }
+  runtime::ArgumentSpans spans;
+  for (auto [index, array, use] : llvm::enumerate(arguments, uses))
+    if (use.isReadByCall)
+      spans.add(index, array.data, array.type.getByteSize(), use.isState());
+  if (std::optional<std::string> message = spans.findOverlap())
+    return llvm::createStringError(*message);
   return llvm::Error::success();
 }
 

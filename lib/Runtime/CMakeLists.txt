@@ -17,6 +17,8 @@ add_library(AmpRuntime SHARED
   Invocation.cpp
   Kernel.cpp
   Layout.cpp
+  Library/Checks.cpp
+  Library/Loader.cpp
   LossScaling.cpp
   PackedWeights.cpp
   Panels/Multiply.cpp

@@ -3,6 +3,7 @@ add_amp_library(AmpSupport
   Locations.cpp
   OldSyntax.cpp
   OutputFile.cpp
+  Outputs.cpp
   Overrides.cpp
   Report.cpp
   Spelling.cpp

@@ -3,7 +3,9 @@
 #include "Support/Locations.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
@@ -33,4 +35,15 @@ SmallVector<std::string> mlir::amp::listPlaces(Location location) {
     return WalkResult::advance();
   });
   return places;
+}
+
+void mlir::amp::removeFoldersFromLocations(Operation *root) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](FileLineColRange place) -> Attribute {
+    StringRef file = llvm::sys::path::filename(place.getFilename().getValue());
+    return FileLineColRange::get(StringAttr::get(place.getContext(), file),
+                                 place.getStartLine(), place.getStartColumn());
+  });
+  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/false,
+                                        /*replaceLocs=*/true);
 }

@@ -17,6 +17,9 @@ std::string describeLocation(Location location);
 /// call sites.
 SmallVector<std::string> listPlaces(Location location);
 
+/// Leaves only the last part of each file's path, in all that `root` holds.
+void removeFoldersFromLocations(Operation *root);
+
 } // namespace mlir::amp
 
 #endif // AMP_LIB_SUPPORT_LOCATIONS_H

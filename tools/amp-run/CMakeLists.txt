@@ -7,7 +7,6 @@ add_amp_executable(amp-run
   Npy.cpp
   NpyHeader.cpp
   Npz.cpp
-  Outputs.cpp
   Progress.cpp
   Results.cpp
   Run.cpp

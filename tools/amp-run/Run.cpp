@@ -5,10 +5,10 @@
 #include "Accuracy/PolicyCopy.h"
 #include "Inputs.h"
 #include "Npy.h"
-#include "Outputs.h"
 #include "Progress.h"
 #include "Results.h"
 #include "Steps.h"
+#include "Support/Outputs.h"
 #include "Support/Report.h"
 #include "Timing.h"
 

@@ -4,8 +4,8 @@
 #include "Accuracy/PolicyCopy.h"
 #include "Accuracy/Tuning.h"
 #include "Inputs.h"
-#include "Outputs.h"
 #include "Progress.h"
+#include "Support/Outputs.h"
 
 using namespace mlir;
 using namespace mlir::amp;

@@ -1,6 +1,6 @@
-//===- Outputs.cpp - The files that a run writes --------------------------===//
+//===- Outputs.cpp - The files that a tool writes -------------------------===//
 
-#include "Outputs.h"
+#include "Support/Outputs.h"
 #include "Support/OutputFile.h"
 
 #include "llvm/ADT/StringMap.h"

@@ -1,7 +1,7 @@
-//===- Outputs.h - The files that a run writes ------------------*- C++ -*-===//
+//===- Outputs.h - The files that a tool writes -----------------*- C++ -*-===//
 
-#ifndef TOOLS_AMP_RUN_OUTPUTS_H
-#define TOOLS_AMP_RUN_OUTPUTS_H
+#ifndef AMP_SUPPORT_OUTPUTS_H
+#define AMP_SUPPORT_OUTPUTS_H
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"
@@ -32,4 +32,4 @@ llvm::Error flushReport(llvm::raw_fd_ostream &report);
 
 } // namespace mlir::amp
 
-#endif // TOOLS_AMP_RUN_OUTPUTS_H
+#endif // AMP_SUPPORT_OUTPUTS_H
