@@ -7,6 +7,7 @@
 #include "CAPI/Wrap.h"
 #include "Support/OutputFile.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
