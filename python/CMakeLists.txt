@@ -7,7 +7,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/amp_mlir)
 
 nanobind_add_module(AmpPython NB_SUPPRESS_WARNINGS
   Accuracy.cpp Arrays.cpp
-  BlockedProduct.cpp Fingerprint.cpp Formats.cpp
+  BlockedProduct.cpp Fingerprint.cpp Formats.cpp Interruption.cpp
   Model.cpp Native.cpp TensorFunction.cpp WeightStates.cpp)
 # The libraries' symbols stay visible. Where another compiler built MLIR, a trait
 # has the same TypeID on both sides only because the loader merges its symbol.
