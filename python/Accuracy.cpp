@@ -2,9 +2,12 @@
 
 #include "Accuracy.h"
 #include "Arrays.h"
+#include "Interruption.h"
 #include "amp-c/Accuracy.h"
 
 #include <nanobind/stl/string.h>
+
+#include <optional>
 
 namespace mlir::amp::python {
 namespace {
@@ -118,15 +121,14 @@ template <typename Work>
 auto Study::runWithoutGil(Work work) {
   AmpString sourceBytes = wrap(source), nameBytes = wrap(name);
   std::string error;
-  auto outcome = [&] {
-    nb::gil_scoped_release release;
-    return work(sourceBytes, nameBytes, storeIn(error));
-  }();
+  std::optional<decltype(work(sourceBytes, nameBytes, {}))> outcome;
+  runInterruptibly(
+      [&] { outcome.emplace(work(sourceBytes, nameBytes, storeIn(error))); });
   if (exception)
     std::rethrow_exception(std::exchange(exception, nullptr));
-  if (!outcome)
+  if (!outcome || !*outcome)
     throw Error(error);
-  return outcome;
+  return std::move(*outcome);
 }
 
 nb::tuple Study::compare(const nb::bytes &page, size_t top) {

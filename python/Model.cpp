@@ -1,6 +1,7 @@
 //===- Model.cpp - A compiled model, as the extension holds it ------------===//
 
 #include "Model.h"
+#include "Interruption.h"
 
 #include <array>
 
@@ -111,11 +112,10 @@ Model::Model(const nb::bytes &source, const nb::bytes &name,
   AmpString sourceBytes = wrap(source);
   AmpString nameBytes = wrap(name);
   std::string error;
-  {
-    nb::gil_scoped_release release;
+  runInterruptibly([&] {
     model.reset(
         ampModelCompile(sourceBytes, nameBytes, options.get(), storeIn(error)));
-  }
+  });
   if (!model)
     throw Error(error);
 }
@@ -124,12 +124,11 @@ std::shared_ptr<AmpPrepared>
 Model::prepare(const std::vector<AmpArgument> &arguments) {
   std::shared_ptr<AmpPrepared> prepared;
   std::string error;
-  {
-    nb::gil_scoped_release release;
+  runInterruptibly([&] {
     prepared.reset(ampModelPrepare(model.get(), arguments.data(),
                                    arguments.size(), storeIn(error)),
                    ampPreparedDestroy);
-  }
+  });
   if (!prepared)
     throw Error(error);
   return prepared;
@@ -155,20 +154,19 @@ nb::tuple Model::run(const std::vector<AmpArgument> &arguments,
     ampRunOptionsSetAllReduceHandler(native.get(), callAllReduce, &allReduce);
   std::string error;
   bool succeeded = false;
-  {
-    nb::gil_scoped_release release;
+  runInterruptibly([&] {
     succeeded =
         ampModelRunWithOptions(model.get(), arguments.data(), arguments.size(),
                                results.data(), native.get(), storeIn(error));
-  }
+    for (AmpResult *result : results)
+      if (result)
+        owners.emplace_back(result, ampResultDestroy);
+  });
   if (allReduce.exception)
     std::rethrow_exception(allReduce.exception);
   if (!succeeded)
     throw Error(error);
 
-  for (AmpResult *result : results)
-    if (result)
-      owners.emplace_back(result, ampResultDestroy);
   nb::list converted;
   for (ResultOwner &owner : owners)
     converted.append(convert(std::move(owner)));

@@ -1,5 +1,6 @@
 add_amp_library(AmpConversion
   AmpToRuntime.cpp
+  CheckLimits.cpp
   ConvertToLlvm.cpp
   ConvertTosa.cpp
   DnnToRuntime.cpp
@@ -7,6 +8,8 @@ add_amp_library(AmpConversion
   ExpandMath.cpp
   ExpandViews.cpp
   Extremum.cpp
+  FenceCommit.cpp
+  InsertPolls.cpp
   InsertRuntimeChecks.cpp
   LiftBranches.cpp
   LinalgToTasks.cpp

@@ -4,6 +4,7 @@
 #include "Conversion/RuntimeLowering.h"
 #include "Conversion/Tasks.h"
 #include "Support/Constants.h"
+#include "Support/Limits.h"
 #include "amp/Conversion/Passes.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
@@ -154,6 +155,22 @@ static void redirectCalls(ModuleOp module, RuntimeBuilder &builder) {
       symbols.erase(declaration);
 }
 
+/// LLVM would write out each element of a global that has one value.
+static LogicalResult checkStoredSplats(ModuleOp module) {
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (!isa_and_present<DenseResourceElementsAttr>(
+            global.getInitialValueAttr()) &&
+        global.getType().getNumElements() > kMaxExpandedSplat) {
+      auto dense =
+          dyn_cast_if_present<DenseElementsAttr>(global.getInitialValueAttr());
+      if (!dense || dense.isSplat())
+        return emitError(global.getLoc())
+               << "a constant of " << global.getType() << " is too large to "
+               << "expand: the limit is " << kMaxExpandedSplat << " elements";
+    }
+  return success();
+}
+
 /// Upstream's lowering of a scalar global cannot read a resource.
 static LogicalResult inlineScalarResources(ModuleOp module) {
   for (auto global : module.getOps<memref::GlobalOp>()) {
@@ -189,7 +206,8 @@ struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
     });
 
     FailureOr<SmallVector<ExportedFunction>> exported = exportFunctions(module);
-    if (failed(exported) || failed(inlineScalarResources(module)))
+    if (failed(exported) || failed(checkStoredSplats(module)) ||
+        failed(inlineScalarResources(module)))
       return signalPassFailure();
     RuntimeBuilder builder(module);
     module.walk([&](cf::AssertOp assertion) {

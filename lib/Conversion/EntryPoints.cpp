@@ -86,8 +86,12 @@ static void writeResult(RuntimeBuilder &builder, ArrayFields array,
                                   emitSizeAddress(builder, array, dimension));
     }
   } else if (!isa<dnn::PackedType>(type)) {
+    // At the start, since no allocation may follow a write to state.
+    OpBuilder::InsertPoint place = builder.saveInsertionPoint();
+    builder.setInsertionPointToStart(&place.getBlock()->getParent()->front());
     data = builder.emitCheckedPointerCall("ampAllocate",
                                           builder.emitInteger(kScalarBytes));
+    builder.restoreInsertionPoint(place);
     builder.emit<LLVM::StoreOp>(value, data);
   }
   builder.emit<LLVM::StoreOp>(data, array.data);

@@ -138,6 +138,19 @@ void CheckEmitter::check(memref::SubViewOp op) {
     Value inside = apply<arith::AndIOp>(
         compare(Predicate::ule, count, end),
         apply<arith::AndIOp>(isBelow(index(offset), end), isBelow(last, end)));
+    // A larger stride could make `last` wrap around into the range.
+    constexpr int64_t safeStride = 64;
+    std::optional<int64_t> fixed = getConstantIntValue(stride);
+    if (!fixed || *fixed > safeStride || *fixed < -safeStride) {
+      Value steps = apply<arith::SubIOp>(count, index(1));
+      Value distance = apply<arith::MaxSIOp>(
+          index(stride), apply<arith::SubIOp>(index(0), index(stride)));
+      Value room =
+          apply<arith::DivUIOp>(end, apply<arith::MaxUIOp>(steps, index(1)));
+      inside = apply<arith::AndIOp>(
+          inside, apply<arith::OrIOp>(isZero(steps),
+                                      compare(Predicate::ule, distance, room)));
+    }
     require(apply<arith::OrIOp>(isZero(count), inside),
             "a slice is out of range in dimension " + Twine(dimension));
   }

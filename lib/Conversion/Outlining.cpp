@@ -50,3 +50,16 @@ std::string mlir::amp::getFingerprint(func::FuncOp function) {
           asserts));
   return text;
 }
+
+func::FuncOp mlir::amp::declareRuntimeFunction(ModuleOp module, StringRef name,
+                                               TypeRange results) {
+  // A function of the user's may have the name, and gives way.
+  SymbolTable symbols(module);
+  if (Operation *clash = symbols.lookup(name))
+    (void)symbols.rename(clash, (name + ".user").str());
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  auto function = builder.create<func::FuncOp>(
+      module.getLoc(), name, builder.getFunctionType({}, results));
+  function.setPrivate();
+  return function;
+}

@@ -11,6 +11,10 @@ namespace mlir::amp {
 /// argument for each other such value, which is appended to `arguments`.
 void captureAsArguments(func::FuncOp function, SmallVector<Value> &arguments);
 
+/// Declares a function of the runtime that takes no arguments.
+func::FuncOp declareRuntimeFunction(ModuleOp module, StringRef name,
+                                    TypeRange results);
+
 /// Text that is equal for functions that can stand in for each other.
 std::string getFingerprint(func::FuncOp function);
 

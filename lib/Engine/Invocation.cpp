@@ -63,14 +63,11 @@ static StringRef getContents(const Array &array) {
           static_cast<size_t>(array.type.getByteSize())};
 }
 
-LatestPrepared::Snapshot::Snapshot(const Array &array)
-    : type(array.type), address(array.data), version(array.version),
-      contents(version ? StringRef() : getContents(array)) {}
-
 bool LatestPrepared::Snapshot::matches(const Array &array) const {
   if (!type.accepts(array.type) || version != array.version)
     return false;
-  return version ? address == array.data : contents == getContents(array);
+  return version ? address == array.data
+                 : contents->getBuffer() == getContents(array);
 }
 
 std::shared_ptr<const LatestPrepared::State>
@@ -98,8 +95,17 @@ LatestPrepared::get(ArrayRef<Array> sources,
   auto next = std::make_shared<State>();
   if (llvm::Error error = prepare().moveInto(next->values))
     return error;
-  for (const Array &array : sources)
-    next->snapshots.emplace_back(array);
+  for (const Array &array : sources) {
+    Snapshot snapshot{array.type, array.data, array.version, nullptr};
+    if (!array.version) {
+      snapshot.contents =
+          llvm::MemoryBuffer::getMemBufferCopy(getContents(array));
+      if (!snapshot.contents)
+        return llvm::createStringError(
+            "no memory for a copy of a frozen argument");
+    }
+    next->snapshots.push_back(std::move(snapshot));
+  }
   std::atomic_store(&state, std::shared_ptr<const State>(next));
   return next->values;
 }

@@ -45,14 +45,13 @@ public:
 private:
   /// What a frozen argument was when it was prepared.
   struct Snapshot {
-    explicit Snapshot(const Array &array);
     bool matches(const Array &array) const;
 
     ArrayType type;
     const void *address;
     std::optional<uint64_t> version;
     /// Kept only where there is no version.
-    std::string contents;
+    std::shared_ptr<llvm::MemoryBuffer> contents;
   };
 
   struct State {

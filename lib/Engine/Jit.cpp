@@ -40,11 +40,13 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampBatchNorm);
   AMP_DEFINE(ampBatchNormBackward);
   AMP_DEFINE(ampBatchNormTraining);
+  AMP_DEFINE(ampBeginCommit);
   AMP_DEFINE(ampChooseBatchTile);
   AMP_DEFINE(ampConvolution);
   AMP_DEFINE(ampConvolutionBackwardData);
   AMP_DEFINE(ampConvolutionBackwardWeights);
   AMP_DEFINE(ampCurrentStatus);
+  AMP_DEFINE(ampEnterFunction);
   AMP_DEFINE(ampFail);
   AMP_DEFINE(ampFakeQuantOp);
   AMP_DEFINE(ampFree);
@@ -53,6 +55,7 @@ llvm::Error Jit::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   AMP_DEFINE(ampLayerNormWithCopy);
   AMP_DEFINE(ampMatmul);
   AMP_DEFINE(ampParallelFor);
+  AMP_DEFINE(ampPoll);
   AMP_DEFINE(ampPooling);
   AMP_DEFINE(ampPoolingBackward);
   AMP_DEFINE(ampPrepareConvolution);

@@ -34,8 +34,10 @@ void mlir::amp::addLoweringPasses(OpPassManager &pm) {
   pm.addNestedPass<func::FuncOp>(
       bufferization::createOptimizeAllocationLivenessPass());
   pm.addPass(createConvertBufferizationToMemRefPass());
+  pm.addPass(createFenceCommitPass());
 
   pm.addPass(createLinalgToTasksPass());
+  pm.addPass(createInsertPollsPass());
   pm.addPass(math::createMathExtendToSupportedTypes());
   pm.addPass(createExpandMathPass());
   pm.addPass(createConvertMathToFuncs());

@@ -61,6 +61,7 @@ void mlir::amp::addSelectionPasses(OpPassManager &pm,
 
 static void addRaisingAndFusion(OpPassManager &pm,
                                 const MixedPrecisionOptions &options) {
+  pm.addPass(createCheckLimitsPass());
   pm.addPass(createLossScalePass({options.type}));
   pm.addNestedPass<func::FuncOp>(createConvertTosaPass());
   pm.addNestedPass<func::FuncOp>(createLiftBranchesPass());

@@ -50,6 +50,8 @@ struct AmpCall {
   AmpCall *enclosing = nullptr;
   std::atomic<AmpStatus> status = AMP_STATUS_OK;
   std::string message;
+  /// Whether state is being written, which nothing may interrupt.
+  bool isCommitting = false;
   AmpProfileHandler profileHandler = nullptr;
   void *profileUserData = nullptr;
   AmpAllReduceHandler allReduceHandler = nullptr;

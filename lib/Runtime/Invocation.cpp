@@ -79,6 +79,8 @@ Problem Invocation::createProblem() const {
 
 void Invocation::act(const std::function<void(Problem &)> &describe,
                      Action action) {
+  if (ampPoll() == AMP_STATUS_CANCELLED)
+    throw Error(AMP_STATUS_CANCELLED, call.message);
   AmpContext &context = call.context;
   std::string_view descriptor(key.data(), keySize);
   std::shared_ptr<const Plan> plan = context.plans.lookup(descriptor);

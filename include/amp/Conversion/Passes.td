@@ -5,6 +5,14 @@
 
 include "mlir/Pass/PassBase.td"
 
+def CheckLimitsPass : Pass<"amp-check-limits", "::mlir::ModuleOp"> {
+  let summary = "Refuse a module that is too large to compile";
+  let description = [{
+    Checks the rank and size of each tensor and buffer, the depth of calls, and
+    the number of ops that inlining would add, against the [limits](../limits.md).
+  }];
+}
+
 def ConvertTosaPass : Pass<"amp-convert-tosa", "::mlir::func::FuncOp"> {
   let summary = "Convert TOSA to linalg on tensors";
   let description = [{
@@ -60,6 +68,16 @@ def OutlineSwitchesPass : Pass<"amp-outline-switches", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::func::FuncDialect"];
 }
 
+def FenceCommitPass : Pass<"amp-fence-commit", "::mlir::ModuleOp"> {
+  let summary = "Let nothing stop a call once it writes state";
+  let description = [{
+    Runs after deallocation. Moves the allocations that follow a function's first
+    write to state before it, so that a lack of memory leaves the state as it was.
+    Then calls `ampBeginCommit`, after which the host cannot cancel the call.
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
 def LinalgToTasksPass : Pass<"amp-linalg-to-tasks", "::mlir::ModuleOp"> {
   let summary = "Turn linalg ops into loop nests that threads can share";
   let description = [{
@@ -77,6 +95,21 @@ def LinalgToTasksPass : Pass<"amp-linalg-to-tasks", "::mlir::ModuleOp"> {
   let statistics = [
     Statistic<"numCalls", "calls", "Ops that became loops">,
     Statistic<"numFunctions", "functions", "Distinct loop nests">
+  ];
+}
+
+def InsertPollsPass : Pass<"amp-insert-polls", "::mlir::ModuleOp"> {
+  let summary = "Let the host cancel loops, and stop runaway recursion";
+  let description = [{
+    A function's loops count their iterations together, and call `ampPoll` after
+    every 4096. The loop nests of tasks are left alone, since the runtime polls
+    between their ranges. A function that another calls starts with
+    `ampEnterFunction`, which also checks the stack.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::func::FuncDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"
   ];
 }
 

@@ -29,6 +29,15 @@ AMP_RUNTIME_EXPORT void ampFail(const char *location, const char *message);
 /// The status of the current call.
 AMP_RUNTIME_EXPORT AmpStatus ampCurrentStatus(void);
 
+/// Fails the current call if the host cancels it, and returns its status.
+AMP_RUNTIME_EXPORT AmpStatus ampPoll(void);
+
+/// Like `ampPoll`, and also fails the call if the stack is about to run out.
+AMP_RUNTIME_EXPORT AmpStatus ampEnterFunction(void);
+
+/// Comes before the first write to state: the call can no longer be cancelled.
+AMP_RUNTIME_EXPORT void ampBeginCommit(void);
+
 typedef void (*AmpTask)(void *arguments, int64_t begin, int64_t end);
 
 /// What a profile says of a generated loop nest.

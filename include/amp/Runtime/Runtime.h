@@ -23,6 +23,7 @@ typedef enum AmpStatus {
   AMP_STATUS_OUT_OF_MEMORY = 2,
   AMP_STATUS_UNSUPPORTED = 3,
   AMP_STATUS_INTERNAL = 4,
+  AMP_STATUS_CANCELLED = 5,
 } AmpStatus;
 
 typedef enum AmpFloatType {
@@ -66,6 +67,25 @@ AMP_RUNTIME_EXPORT int32_t ampQueryThreadCount(void);
 
 /// Sets that number, for this thread alone. It is OpenMP's own setting.
 AMP_RUNTIME_EXPORT void ampSetThreadCount(int32_t count);
+
+//===----------------------------------------------------------------------===//
+// Cancellation
+//===----------------------------------------------------------------------===//
+
+/// `function` returns other than 0 to stop the work in hand. It may be null.
+typedef struct AmpCancelHandler {
+  int32_t (*function)(void *userData);
+  void *userData;
+} AmpCancelHandler;
+
+/// Sets the handler of this thread's compilations and calls, and returns the
+/// one that it had. The handler runs on this thread, before each op and within
+/// long loops, so it should be quick. A cancelled call has written no state.
+AMP_RUNTIME_EXPORT AmpCancelHandler
+ampSetCancelHandler(AmpCancelHandler handler);
+
+/// Asks this thread's handler. Returns 0 if there is none.
+AMP_RUNTIME_EXPORT int32_t ampQueryCancelled(void);
 
 //===----------------------------------------------------------------------===//
 // Contexts

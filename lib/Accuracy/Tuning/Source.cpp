@@ -1,6 +1,7 @@
 //===- Source.cpp - The model and the policy, as written ------------------===//
 
 #include "Accuracy/Tuning/Source.h"
+#include "Engine/Cancellation.h"
 #include "Engine/Frontend.h"
 #include "Precision/Policy.h"
 #include "Support/Locations.h"
@@ -40,9 +41,8 @@ static std::vector<SourceOp> listSourceOps(ModuleOp module) {
   return ops;
 }
 
-llvm::Expected<TuningSource>
-mlir::amp::readTuningSource(llvm::MemoryBufferRef source,
-                            const CompileOptions &options) {
+static llvm::Expected<TuningSource>
+parseTuningSource(llvm::MemoryBufferRef source, const CompileOptions &options) {
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -67,4 +67,14 @@ mlir::amp::readTuningSource(llvm::MemoryBufferRef source,
 
   auto policy = (*module)->getAttrOfType<StringAttr>(kPolicyAttrName);
   return TuningSource{listSourceOps(*module), policy ? policy.str() : ""};
+}
+
+llvm::Expected<TuningSource>
+mlir::amp::readTuningSource(llvm::MemoryBufferRef source,
+                            const CompileOptions &options) {
+  TuningSource result;
+  if (llvm::Error error = runCompilation(
+          [&] { return parseTuningSource(source, options).moveInto(result); }))
+    return error;
+  return result;
 }

@@ -57,6 +57,17 @@ static LogicalResult checkBufferizable(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
+/// The stack has no room for what an input may ask, and cannot say so.
+static void moveBuffersOffStack(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](memref::AllocaOp op) {
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<memref::AllocOp>(
+        op, op.getType(), op.getDynamicSizes(), op.getSymbolOperands(),
+        op.getAlignmentAttr());
+  });
+}
+
 static void replaceLargeSplats(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
   module.walk([&](arith::ConstantOp constant) {
@@ -189,6 +200,7 @@ struct Bufferize : amp::impl::BufferizePassBase<Bufferize> {
     if (failed(checkBufferizable(module)))
       return signalPassFailure();
     replaceLargeSplats(module);
+    moveBuffersOffStack(module);
     unshareDestinations<linalg::FillOp>(module);
     unshareDestinations<tensor::EmptyOp>(module);
     separateReadersOfInputs(module);

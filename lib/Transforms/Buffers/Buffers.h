@@ -4,11 +4,21 @@
 #define AMP_LIB_TRANSFORMS_BUFFERS_BUFFERS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::amp {
 
 /// Marks an argument that overlaps no other: state, once it is a buffer.
 constexpr StringLiteral kExclusiveAttrName = "llvm.noalias";
+
+/// Whether each run of a loop or of a linalg op's body makes a new buffer.
+inline bool isRepeatedAllocation(Operation *alloc) {
+  Operation *parent = alloc->getParentOp();
+  while (isa<RegionBranchOpInterface>(parent) &&
+         !isa<LoopLikeOpInterface>(parent))
+    parent = parent->getParentOp();
+  return !isa<func::FuncOp>(parent);
+}
 
 /// A copy of `buffer` in a new, dense one of `type`.
 Value copyToNewBuffer(OpBuilder &builder, Location loc, Value buffer,

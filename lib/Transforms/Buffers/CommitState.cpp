@@ -52,11 +52,14 @@ static bool mayWriteThrough(OpOperand &use) {
   });
 }
 
-/// Whether `op` can fail a call, other than for want of memory.
+/// Whether `op` can fail a call. `--amp-fence-commit` moves other allocations.
 static bool mayFailCall(Operation &op) {
   auto check = [](Operation *nested) {
+    auto alloc = dyn_cast<memref::AllocOp>(nested);
     bool fails =
         isa<cf::AssertOp, CallOpInterface>(nested) ||
+        (alloc &&
+         (!alloc.getType().hasStaticShape() || isRepeatedAllocation(alloc))) ||
         isa_and_present<AmpDialect, dnn::DnnDialect>(nested->getDialect());
     return fails ? WalkResult::interrupt() : WalkResult::advance();
   };

@@ -1,5 +1,6 @@
 //===- FoldConvBN.cpp - Fold batch norm into convolutions -----------------===//
 
+#include "Support/Limits.h"
 #include "Support/Overrides.h"
 #include "Support/Report.h"
 #include "Transforms/Folding/Norm.h"
@@ -309,6 +310,9 @@ bool FoldConvBN::foldOrReport(RewriterBase &rewriter,
                               const Convolution &convolution,
                               const Reporter &reporter,
                               llvm::json::Array &entries) {
+  // Folding makes a number for each channel, even out of splats.
+  if (computeProduct(getChannelShape(convolution)) > kMaxExpandedSplat)
+    return false;
   NormFolder folder(convolution);
   std::optional<Norm> norm = folder.match();
   if (!norm)

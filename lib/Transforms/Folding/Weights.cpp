@@ -1,6 +1,7 @@
 //===- Weights.cpp - Scaling a convolution's weights ----------------------===//
 
 #include "Transforms/Folding/Weights.h"
+#include "Support/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -23,8 +24,12 @@ std::optional<ConstantWeights> ConstantWeights::get(Value weights) {
   SmallVector<View> views;
   DenseSet<Value> visited;
   while (weights.getDefiningOp() && visited.insert(weights).second) {
-    if (std::optional<FloatConstant> constant = FloatConstant::get(weights))
+    if (std::optional<FloatConstant> constant = FloatConstant::get(weights)) {
+      // At run time, a lack of memory for it is an ordinary failure.
+      if (constant->isSplat() && type.getNumElements() > kMaxExpandedSplat)
+        break;
       return ConstantWeights(*constant, type, std::move(views));
+    }
     Operation *producer = weights.getDefiningOp();
     const FoldingModel &model = FoldingModel::get(producer);
     if (std::optional<SmallVector<int64_t>> offsets =
