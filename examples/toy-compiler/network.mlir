@@ -1,8 +1,13 @@
-func.func @main(%x: tensor<8x64xf32>, %w1: tensor<64x256xf32>,
-                %w2: tensor<256x10xf32>) -> tensor<8x10xf32> {
-  %0 = toy.dense %x, %w1 : (tensor<8x64xf32>, tensor<64x256xf32>) -> tensor<8x256xf32>
-  %1 = toy.relu %0 : (tensor<8x256xf32>) -> tensor<8x256xf32>
-  %2 = toy.dense %1, %w2 : (tensor<8x256xf32>, tensor<256x10xf32>) -> tensor<8x10xf32>
-  %3 = toy.exp %2 : (tensor<8x10xf32>) -> tensor<8x10xf32>
-  return %3 : tensor<8x10xf32>
+!rows = tensor<8x64xf32>
+!weights = tensor<64x64xf32>
+
+func.func @main(%x: !rows, %w1: !weights, %w2: !weights, %w3: !weights) -> !rows {
+  %0 = toy.dense %x, %w1 : (!rows, !weights) -> !rows
+  %1 = toy.relu %0 : (!rows) -> !rows
+  %2 = toy.dense %1, %w2 : (!rows, !weights) -> !rows
+  %3 = toy.relu %2 : (!rows) -> !rows
+  // This result is tied to the operands, and exp wants it exact: so it stays f32.
+  %4 = toy.dense %3, %w3 : (!rows, !weights) -> !rows
+  %5 = toy.exp %4 : (!rows) -> !rows
+  return %5 : !rows
 }
