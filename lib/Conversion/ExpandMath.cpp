@@ -1,5 +1,6 @@
 //===- ExpandMath.cpp - Math functions that vectorise ---------------------===//
 
+#include "Support/MlirVersion.h"
 #include "amp/Conversion/Passes.h"
 
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
@@ -61,7 +62,7 @@ struct ExpandMath : amp::impl::ExpandMathPassBase<ExpandMath> {
     RewritePatternSet polynomials(context);
     populateMathAlgebraicSimplificationPatterns(polynomials);
     polynomials.add(expandRoundingToBf16);
-    populateExpandFPowIPattern(polynomials);
+    amp::populateIntegerPowerPatterns(polynomials);
     populateMathPolynomialApproximationPatterns(polynomials, hasGoodPolynomial);
     if (failed(applyPatternsGreedily(getOperation(), std::move(polynomials))))
       return signalPassFailure();
