@@ -18,6 +18,7 @@ from amp_mlir.torch import CheckpointError, TrainStep
 from training_support import assert_identical, make_batch, make_mlp, make_step
 
 SAMPLE = Path(__file__).parent / "Inputs" / "step-v1.safetensors"
+EMPTY_TENSOR = b'{"y": {"dtype": "F32", "shape": [0, %d], "data_offsets": [0, 0]}, '
 # The scale moves both ways within a few steps.
 OPTIONS = {"init_scale": 2.0**20, "growth_interval": 2, "max_grad_norm": 1.0}
 
@@ -148,6 +149,23 @@ def test_a_damaged_file_is_refused(tmp_path, damage, message):
     path, step = tmp_path / "run", make_step(accumulation_steps=2)[2]
     path.write_bytes(damage(SAMPLE.read_bytes()))
     assert_refused(step, lambda: step.load(path), f"cannot load '.*run': .*{message}")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"shape":', b'"a": ' + b"[" * 100_000, "corrupt: its header"),
+        (b'"version": "1"', b'"version": "' + b"1" * 5000 + b'"', "no checkpoint"),
+        (b"{", EMPTY_TENSOR % 2**63, "'y' has an impossible shape"),
+    ],
+    ids=["nesting", "version", "shape"],
+)
+def test_an_extreme_header_is_refused(tmp_path, old, new, message):
+    path, step, data = tmp_path / "run", make_step()[2], SAMPLE.read_bytes()
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = data[8:end].replace(old, new, 1)
+    path.write_bytes(len(header).to_bytes(8, "little") + header + data[end:])
+    assert_refused(step, lambda: step.load(path), message)
 
 
 def test_a_mismatched_file_is_refused():

@@ -6,6 +6,7 @@ The library reads it. It does not write it, because it would sort the tensors by
 import json
 import numbers
 import os
+import re
 import secrets
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,6 +19,8 @@ from .._importer.ir import raw_bytes
 from .checkpoint import CheckpointError, check_version
 
 _FORMAT = "amp-mlir.TrainStep"
+# The limit of the safetensors library.
+_MAX_HEADER_BYTES = 100_000_000
 _DTYPES = {
     torch.float64: "F64",
     torch.float32: "F32",
@@ -70,8 +73,8 @@ def read(path: Path) -> dict[str, Any]:
         with safetensors.safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
             metadata = file.metadata() or {}
             version = metadata.get("version", "") if metadata.get("contents") == _FORMAT else ""
-            check_version(int(version) if version.isdecimal() else None)
-            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+            check_version(int(version) if re.fullmatch("[0-9]{1,9}", version) else None)
+            tensors = {name: _read_tensor(file, name) for name in file.offset_keys()}
     except safetensors.SafetensorError as error:
         raise CheckpointError(f"it is corrupt: {error}") from None
     structure = metadata.get("structure", "")
@@ -79,8 +82,16 @@ def read(path: Path) -> dict[str, Any]:
         raise CheckpointError("it is corrupt: its checksum is wrong")
     try:
         return dict(_decode(json.loads(structure), tensors))
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, RuntimeError, TypeError, ValueError) as error:
         raise CheckpointError(f"it is malformed: {error!r}") from None
+
+
+def _read_tensor(file: Any, name: str) -> torch.Tensor:
+    try:
+        tensor: torch.Tensor = file.get_tensor(name)
+    except (RuntimeError, TypeError, ValueError):
+        raise CheckpointError(f"it is corrupt: {name!r} has an impossible shape") from None
+    return tensor
 
 
 def _check_length(path: Path) -> None:
@@ -90,12 +101,16 @@ def _check_length(path: Path) -> None:
         if start[8:] not in (b"{", b""):
             raise CheckpointError("it is no safetensors file")
         end = 8 + int.from_bytes(start[:8], "little")
+        if _MAX_HEADER_BYTES + 8 < end <= size:
+            raise CheckpointError(
+                f"its header has {end - 8} bytes, but the limit is {_MAX_HEADER_BYTES}"
+            )
         if end <= size:
             try:
                 header = json.loads(start[8:] + stream.read(max(end - 9, 0)))
                 header.pop("__metadata__", None)
                 end += max((entry["data_offsets"][1] for entry in header.values()), default=0)
-            except (LookupError, TypeError, ValueError):
+            except (LookupError, OverflowError, RecursionError, TypeError, ValueError):
                 raise CheckpointError("it is corrupt: its header cannot be read") from None
     if size < end:
         raise CheckpointError(f"it is truncated: it has {size} bytes, and needs at least {end}")
