@@ -12,6 +12,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+import amp_mlir
 import training_loop
 from training_loop import Batch, History
 
@@ -56,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--model", default="distilbert/distilgpt2", help="a GPT-2 on Hugging Face, or a folder")
-    add("--type", choices=["bf16", "f16", "f32"], default="bf16")
+    add("--type", type=amp_mlir.type_name, choices=["bf16", "f16", "f32"], default="bf16")
     add("--steps", type=training_loop.count, default=20)
     add("--batch", type=training_loop.count, default=2)
     add("--length", type=training_loop.count, default=64, help="tokens in each passage")

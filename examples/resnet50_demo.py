@@ -23,7 +23,12 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--model", type=Path, metavar="FOLDER", help=f"a ResNet saved like {assets.REPOSITORY}")
     add("--image", type=Path, metavar="FILE", help="a photograph of your own")
-    add("--type", choices=["bf16", "f16"], help="the narrow type (default: native, or else bf16)")
+    add(
+        "--type",
+        type=amp_mlir.type_name,
+        choices=["bf16", "f16"],
+        help="the narrow type (default: native, or else bf16)",
+    )
     options = parser.parse_args()
     if options.model and not (options.model / "config.json").is_file():
         parser.error(f"'{options.model}' is not a folder with a config.json")

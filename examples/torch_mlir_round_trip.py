@@ -170,7 +170,7 @@ def parse_options() -> argparse.Namespace:
         choices=list(models.OUTPUT_TYPES),
         default=list(models.OUTPUT_TYPES),
     )
-    add("--type", choices=["bf16", "f16"], default="bf16")
+    add("--type", type=amp_mlir.type_name, choices=["bf16", "f16"], default="bf16")
     add("--rounds", type=int, default=60, help="turns that each file is timed for; 0 for none")
     add("--seeded", action="store_true", help="use random weights, and download nothing")
     add("--keep", type=Path, metavar="FOLDER", help="leave the IR and the reports there")

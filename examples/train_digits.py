@@ -71,7 +71,9 @@ def run(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--type", choices=["bf16", "f16", "f32"], default="f16")
+    parser.add_argument(
+        "--type", type=amp_mlir.type_name, choices=["bf16", "f16", "f32"], default="f16"
+    )
     parser.add_argument(
         "--seeds", type=training_loop.count, default=3, help="how many runs to average"
     )

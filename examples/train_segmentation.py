@@ -71,7 +71,9 @@ def run(type: str | None, steps: int) -> tuple[list[float], History]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--type", choices=["bf16", "f16", "f32"], default="f16")
+    parser.add_argument(
+        "--type", type=amp_mlir.type_name, choices=["bf16", "f16", "f32"], default="f16"
+    )
     parser.add_argument("--steps", type=training_loop.count, default=400)
     parser.add_argument(
         "--plot", type=training_loop.destination, default="shapes.svg", metavar="FILE"

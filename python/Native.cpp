@@ -4,6 +4,7 @@
 #include "Arrays.h"
 #include "BlockedProduct.h"
 #include "Formats.h"
+#include "Interruption.h"
 #include "Model.h"
 #include "TensorFunction.h"
 
@@ -41,8 +42,13 @@ static nb::dict getCounters(const Model &model) {
 static nb::bytes toBytecode(const nb::bytes &source, const nb::bytes &name) {
   std::string bytecode;
   std::string error;
-  if (!ampConvertToBytecode(wrap(source), wrap(name), storeIn(bytecode),
-                            storeIn(error)))
+  AmpString text = wrap(source), title = wrap(name);
+  bool succeeded = false;
+  runInterruptibly([&] {
+    succeeded =
+        ampConvertToBytecode(text, title, storeIn(bytecode), storeIn(error));
+  });
+  if (!succeeded)
     throw Error(error);
   return nb::bytes(bytecode.data(), bytecode.size());
 }
@@ -50,6 +56,7 @@ static nb::bytes toBytecode(const nb::bytes &source, const nb::bytes &name) {
 NB_MODULE(_native, module) {
   // Models in globals or on daemon threads are rightly alive at exit.
   nb::set_leak_warnings(false);
+  findMainThread();
 
   module.attr("__version__") = AMP_VERSION;
 
@@ -84,6 +91,9 @@ NB_MODULE(_native, module) {
       .def("prepared_count", &TensorFunction::getPreparedCount)
       .def("preparations", &TensorFunction::getPreparations);
   module.def("to_bytecode", toBytecode);
+  module.def("canonical_type_name", [](const nb::bytes &type) {
+    return decode(ampGetCanonicalTypeName(wrap(type)));
+  });
   bindAccuracy(module);
   bindFormats(module);
   bindBlockedProduct(module);

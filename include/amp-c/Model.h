@@ -73,7 +73,12 @@ AmpCompileOptions *ampCompileOptionsCreate(void);
 /// Null is ignored.
 void ampCompileOptionsDestroy(AmpCompileOptions *options);
 
-/// auto, which is the default, bf16, f16, or f32 for "as written".
+/// "bf16", "f16" or "f32" for a spelling of one of these, such as "Half" or
+/// "bfloat16", and else the empty string. The result is never freed.
+AmpString ampGetCanonicalTypeName(AmpString type);
+
+/// auto, which is the default, bf16, f16, or f32 for "as written", in any case
+/// and spelling.
 void ampCompileOptionsSetType(AmpCompileOptions *options, AmpString type);
 
 /// If empty, as by default: `main`, or else the only public function.

@@ -2,7 +2,11 @@
 
 #include "amp-c/Model.h"
 #include "CAPI/Wrap.h"
+#include "Engine/Cancellation.h"
+#include "Support/Nesting.h"
 #include "Support/Report.h"
+#include "Support/Text.h"
+#include "Support/TypeNames.h"
 #include "amp/Pipelines/Pipelines.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -52,6 +56,10 @@ AmpCompileOptions *ampCompileOptionsCreate() {
 }
 
 void ampCompileOptionsDestroy(AmpCompileOptions *options) { delete options; }
+
+AmpString ampGetCanonicalTypeName(AmpString type) {
+  return wrap(getCanonicalTypeName(unwrap(type)).value_or(""));
+}
 
 void ampCompileOptionsSetType(AmpCompileOptions *options, AmpString type) {
   options->engine.type = unwrap(type);
@@ -297,6 +305,28 @@ void *ampResultGetData(const AmpResult *result) { return result->array.data; }
 
 void ampResultDestroy(AmpResult *result) { delete result; }
 
+static llvm::Error convertToBytecode(std::unique_ptr<llvm::MemoryBuffer> source,
+                                     std::string &bytecode) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  if (llvm::Error error = checkNesting(*source, registry))
+    return error;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(source), llvm::SMLoc());
+
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  std::string messages;
+  llvm::raw_string_ostream messageStream(messages);
+  SourceMgrDiagnosticHandler diagnostics(sources, &context, messageStream);
+
+  llvm::raw_string_ostream bytecodeStream(bytecode);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module || failed(writeBytecodeToFile(*module, bytecodeStream)))
+    return llvm::createStringError(StringRef(messages).rtrim());
+  return llvm::Error::success();
+}
+
 bool ampConvertToBytecode(AmpString source, AmpString name,
                           AmpStringHandler onBytecode,
                           AmpStringHandler onError) {
@@ -304,22 +334,11 @@ bool ampConvertToBytecode(AmpString source, AmpString name,
       copySource(source, name, onError);
   if (!buffer)
     return false;
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
-
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  std::string messages;
-  llvm::raw_string_ostream messageStream(messages);
-  SourceMgrDiagnosticHandler diagnostics(sources, &context, messageStream);
-
   std::string bytecode;
-  llvm::raw_string_ostream bytecodeStream(bytecode);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module || failed(writeBytecodeToFile(*module, bytecodeStream))) {
-    send(onError, StringRef(messages).rtrim());
+  if (llvm::Error error = runCompilation([&] {
+        return convertToBytecode(decodeText(std::move(buffer)), bytecode);
+      })) {
+    send(onError, llvm::toString(std::move(error)));
     return false;
   }
   send(onBytecode, bytecode);

@@ -3,7 +3,8 @@
 #include "Engine/Frontend.h"
 #include "Dialect/Amp/SavedValues.h"
 #include "Support/Constants.h"
-#include "Support/OldSyntax.h"
+#include "Support/Nesting.h"
+#include "Support/Text.h"
 #include "amp/Dialect/Amp/AmpDialect.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -19,9 +20,6 @@ using namespace mlir::amp;
 
 /// A message may quote an attribute, which may be a model's weights.
 constexpr size_t kMaxMessageLength = 1000;
-
-/// Larger than any machine's memory, and far from overflowing.
-constexpr int64_t kMaxTensorBytes = int64_t{1} << 48;
 
 static StringRef getSeverityName(DiagnosticSeverity severity) {
   switch (severity) {
@@ -67,6 +65,7 @@ std::string mlir::amp::formatDiagnostic(const Diagnostic &diagnostic,
 OwningOpRef<ModuleOp>
 mlir::amp::parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                        MLIRContext &context) {
+  source = decodeText(std::move(source));
   StringRef bytes = source->getBuffer();
   StringRef name = source->getBufferIdentifier();
   // The reader uses blobs in place, so bytecode must be aligned as they are.
@@ -80,16 +79,19 @@ mlir::amp::parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
     }
     llvm::copy(bytes, aligned->getBufferStart());
     source = std::move(aligned);
-  } else if (bytes.consume_front("\xEF\xBB\xBF")) {
-    source = llvm::MemoryBuffer::getMemBufferCopy(bytes, name);
   }
 
+  if (llvm::Error error = checkNesting(*source, context.getDialectRegistry())) {
+    emitError(UnknownLoc::get(&context), llvm::toString(std::move(error)));
+    return nullptr;
+  }
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(source), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   llvm::MemoryBufferRef parsed = *sources->getMemoryBuffer(1);
   if (!module && !isBytecode(parsed))
-    if (std::optional<std::string> hint = explainOldSyntax(parsed.getBuffer()))
+    if (std::optional<std::string> hint =
+            explainUnparsedText(parsed.getBuffer()))
       emitError(UnknownLoc::get(&context), *hint);
   return module;
 }
@@ -139,8 +141,6 @@ static LogicalResult checkTensorType(Type type, Location location) {
     return emitError(location)
            << "unsupported type " << type
            << ": a tensor must be ranked, dense, and of integers or floats";
-  if (getStaticBytes(tensor).value_or(INT64_MAX) > kMaxTensorBytes)
-    return emitError(location) << type << " is too large";
   return success();
 }
 

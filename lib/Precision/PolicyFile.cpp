@@ -4,6 +4,7 @@
 #include "Precision/Yaml.h"
 #include "Support/Overrides.h"
 #include "Support/Spelling.h"
+#include "Support/TypeNames.h"
 #include "amp/Dialect/Amp/FormatOps.h"
 
 #include "mlir/IR/Builders.h"
@@ -77,6 +78,9 @@ static FailureOr<size_t> readName(const YamlNode &node, StringRef what,
   if (found == names.end())
     return emitError(node.location)
            << "unknown " << what << " '" << node.text << "'"
+           << (StringRef(node.text).contains("\xC2\xA0")
+                   ? ", which has a no-break space"
+                   : "")
            << suggestSpelling(node.text, names) << " The choices are "
            << llvm::join(names, ", ");
   return found - names.begin();
@@ -179,10 +183,10 @@ static LogicalResult readFormat(const YamlNode &node, DictionaryAttr &format) {
       attributes.set(key == 0 ? "format" : kKeys[key], *option);
     return option;
   };
-  if (node.text != kNoFormat &&
-      failed(node.kind == YamlNode::Kind::Scalar
-                 ? readOption(0, node)
-                 : readMapping(node, "key", kKeys, readOption)))
+  bool isNone = kNoFormat.equals_insensitive(node.text);
+  if (!isNone && failed(node.kind == YamlNode::Kind::Scalar
+                            ? readOption(0, node)
+                            : readMapping(node, "key", kKeys, readOption)))
     return failure();
   // FBGEMM's parameters need no name.
   if (!attributes.empty() && !attributes.get("format"))
@@ -192,7 +196,7 @@ static LogicalResult readFormat(const YamlNode &node, DictionaryAttr &format) {
   AmpBlockFormat resolved;
   std::optional<std::string> complaint =
       resolveFormatAttributes(format, resolved);
-  if (node.text == kNoFormat || !complaint)
+  if (isNone || !complaint)
     return success();
   for (auto [key, value] : llvm::zip(node.keys, node.values))
     if (StringRef(*complaint).starts_with(key.text + " must") ||
@@ -329,6 +333,23 @@ static LogicalResult checkPolicyVersion(const YamlNode &node) {
   return success();
 }
 
+/// Spells the keys that name a narrow type as "bf16" and "f16".
+static LogicalResult respellTypeKeys(MutableArrayRef<YamlNode> keys) {
+  llvm::StringMap<std::string> spellings;
+  for (YamlNode &key : keys) {
+    std::optional<StringRef> type = getCanonicalTypeName(key.text);
+    if (!type || *type == "f32")
+      continue;
+    auto [earlier, isNew] = spellings.try_emplace(*type, key.text);
+    if (!isNew)
+      return emitError(key.location)
+             << "duplicate key: '" << key.text << "' is the same type as '"
+             << earlier->second << "'";
+    key.text = type->str();
+  }
+  return success();
+}
+
 FailureOr<PolicyFile> mlir::amp::parsePolicyFile(StringRef bytes,
                                                  StringAttr name) {
   FailureOr<YamlNode> root = parseYaml(bytes, name);
@@ -356,7 +377,8 @@ FailureOr<PolicyFile> mlir::amp::parsePolicyFile(StringRef bytes,
       return readFormats(value, file.formats);
     return readLists(value, key == "bf16" ? file.bf16 : file.f16);
   };
-  if (failed(readMapping(*root, "key", kKeys, readValue)))
+  if (failed(respellTypeKeys(root->keys)) ||
+      failed(readMapping(*root, "key", kKeys, readValue)))
     return failure();
   if (!hasVersion)
     return emitError(FileLineColLoc::get(name, 1, 1))

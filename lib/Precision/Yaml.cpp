@@ -1,11 +1,10 @@
 //===- Yaml.cpp - A YAML document as a tree -------------------------------===//
 
 #include "Precision/Yaml.h"
+#include "Support/Text.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
 
@@ -17,26 +16,23 @@ namespace yaml = llvm::yaml;
 constexpr unsigned kMaxYamlDepth = 32;
 
 /// `bytes` in UTF-8, without a byte-order mark and with "\n" for line ends.
-static FailureOr<std::string> decodeText(StringRef bytes, StringAttr name) {
-  std::string converted;
-  ArrayRef<char> raw(bytes.data(), bytes.size());
-  if (llvm::hasUTF16ByteOrderMark(raw) && bytes.size() % 2 == 0 &&
-      llvm::convertUTF16ToUTF8String(raw, converted))
-    bytes = converted;
-  bytes.consume_front("\xEF\xBB\xBF");
+static FailureOr<std::string> readYamlText(StringRef bytes, StringAttr name) {
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      decodeText(llvm::MemoryBuffer::getMemBuffer(
+          bytes, "", /*RequiresNullTerminator=*/false));
+  bytes = file->getBuffer();
 
   std::string text;
   for (auto [index, byte] : llvm::enumerate(bytes))
     if (byte != '\r' || !bytes.substr(index).starts_with("\r\n"))
       text += byte == '\r' ? '\n' : byte;
 
-  size_t invalid = text.find('\0');
-  if (llvm::json::isUTF8(StringRef(text).take_front(invalid), &invalid) &&
-      invalid == std::string::npos)
+  std::optional<size_t> invalid = findNonText(text);
+  if (!invalid)
     return text;
-  StringRef before = StringRef(text).take_front(invalid);
+  StringRef before = StringRef(text).take_front(*invalid);
   return emitError(FileLineColLoc::get(name, before.count('\n') + 1,
-                                       invalid - before.rfind('\n')),
+                                       *invalid - before.rfind('\n')),
                    "this is not UTF-8 text");
 }
 
@@ -161,7 +157,7 @@ FailureOr<YamlNode> YamlReader::read(StringRef text) {
 }
 
 FailureOr<YamlNode> mlir::amp::parseYaml(StringRef bytes, StringAttr name) {
-  FailureOr<std::string> text = decodeText(bytes, name);
+  FailureOr<std::string> text = readYamlText(bytes, name);
   if (failed(text))
     return failure();
   return YamlReader(name).read(*text);

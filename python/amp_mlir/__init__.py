@@ -8,7 +8,8 @@ from ._blocked import BlockedWeights, blocked_matmul
 from ._findings import Comparison, OpComparison, Overflow, ResultError, Tuning
 from ._formats import bits_per_value, fake_quant
 from ._model import Model, ProfileEvent, compile
-from ._native import Error
+from ._native import Error, __version__
+from ._type_names import type_name
 
 __all__ = [
     "BlockedWeights",
@@ -20,12 +21,14 @@ __all__ = [
     "ProfileEvent",
     "ResultError",
     "Tuning",
+    "__version__",
     "bits_per_value",
     "blocked_matmul",
     "compare",
     "compile",
     "fake_quant",
     "tune",
+    "type_name",
 ]
 
 

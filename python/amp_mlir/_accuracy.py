@@ -15,6 +15,7 @@ from ._findings import Comparison, Tuning, read_comparison, read_tuning
 from ._groups import Signature
 from ._model import _check_options, _encode_path, _log_notices, _read
 from ._samples import Indexed, open_samples, to_arguments
+from ._type_names import TypeLike
 
 if TYPE_CHECKING:
     import torch
@@ -137,7 +138,7 @@ def _open_study(
 def compare(
     path_or_text: _Source,
     samples: Iterable[Any] | Indexed,
-    type: str = "auto",
+    type: TypeLike = "auto",
     *,
     entry: str | None = None,
     fold: bool = True,
@@ -173,7 +174,7 @@ def tune(
     path_or_text: _Source,
     samples: Iterable[Any] | Indexed,
     max_error: float,
-    type: str = "auto",
+    type: TypeLike = "auto",
     *,
     metric: Callable[..., Any] | None = None,
     entry: str | None = None,

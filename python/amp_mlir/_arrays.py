@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._conversion import convert, converts, widen_bfloat16
+
 Array = NDArray[Any]
 
 _DYNAMIC = -1
@@ -108,45 +110,36 @@ class Parameter:
             return np.asarray(bits.numpy())
         try:
             array = np.asarray(value)
-            if not hasattr(value, "dtype") and isinstance(value, int | float | list | tuple):
-                # Python's numbers have no width of their own, so they take the signature's.
-                dtype = np.dtype(np.float32) if self._is_bfloat16 else self._dtype
-                if np.can_cast(array.dtype, int if dtype.kind == "u" else dtype, "same_kind"):
-                    array = np.asarray(value, dtype)
         except (OverflowError, ValueError) as error:
             raise ValueError(f"argument {self._index} is not a valid {self}: {error}") from None
-        self._check_dtype(type(value).__name__ if array.dtype.kind in "OSU" else array.dtype.name)
+        is_plain = not hasattr(value, "dtype") and isinstance(value, int | float | list | tuple)
+        if is_plain and (array.dtype.kind in "biu" or array.size == 0):
+            # Python's integers have no type of their own, so they serve as floats too.
+            return self._convert(array)
+        is_foreign = array.dtype.kind in "OSU" and not isinstance(value, np.ndarray)
+        self._check_dtype(type(value).__name__ if is_foreign else array.dtype.name)
         return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
 
     def _check_dtype(self, name: str) -> None:
-        accepted = ("bfloat16", "float32") if self._is_bfloat16 else (self.dtype_name,)
-        if name not in accepted:
-            raise TypeError(f"argument {self._index} must be {' or '.join(accepted)}, not {name}")
+        if not converts(name, self.dtype_name):
+            accepted = "bfloat16 or float32" if self._is_bfloat16 else self.dtype_name
+            raise TypeError(f"argument {self._index} must be {accepted}, not {name}")
 
     def _to_dense(self, array: Array) -> Array:
-        if self._is_bfloat16 and array.dtype.kind == "f":
-            return _round_to_bfloat16(array)
-        if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
-            return array
-        return np.array(array, self._dtype, order="C")
+        if array.dtype != self._dtype:
+            return self._convert(array)
+        return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
+
+    def _convert(self, array: Array) -> Array:
+        try:
+            return convert(array, self.dtype_name)
+        except ValueError as error:
+            raise ValueError(f"argument {self._index} {error}") from None
 
 
 def from_result(array: Array) -> Array:
     """The array itself, except that bfloat16 is widened to float32, which is exact."""
-    if array.dtype != np.uint16:
-        return array
-    wide = array.astype(np.uint32)
-    wide <<= 16
-    return wide.view(np.float32)
-
-
-def _round_to_bfloat16(array: Array) -> Array:
-    """Rounds to nearest, and ties to even."""
-    flat = array.astype(np.float32, copy=False).ravel()
-    bits = flat.view(np.uint32)
-    rounded = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
-    rounded[np.isnan(flat)] = 0x7FC0
-    return rounded.astype(np.uint16).reshape(array.shape)
+    return widen_bfloat16(array) if array.dtype == np.uint16 else array
 
 
 def _is_immutable(owner: object) -> bool:

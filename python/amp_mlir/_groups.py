@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Parameter, _round_to_bfloat16
+from ._arrays import Array, Parameter
+from ._conversion import round_to_bfloat16
 
 _MAX_SHOWN_PARAMETERS = 16
 
@@ -101,4 +102,4 @@ class Signature:
 
 def _round(array: Array, dtype_name: str) -> Array:
     with np.errstate(over="ignore"):
-        return _round_to_bfloat16(array) if dtype_name == "bfloat16" else array.astype(dtype_name)
+        return round_to_bfloat16(array) if dtype_name == "bfloat16" else array.astype(dtype_name)

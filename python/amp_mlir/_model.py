@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from . import _native
 from ._arrays import Array, Parameter, from_result
 from ._groups import Signature
+from ._type_names import TypeLike, type_name
 
 _logger = logging.getLogger("amp_mlir")
 
@@ -111,7 +112,7 @@ def _log_notices(notices: list[str]) -> None:
 
 def compile(
     path_or_text: str | bytes | os.PathLike[str],
-    type: str = "auto",
+    type: TypeLike = "auto",
     entry: str | None = None,
     fold: bool = True,
     *,
@@ -124,6 +125,7 @@ def compile(
     Args:
         path_or_text: A file of MLIR, in text or bytecode, or the IR itself.
         type: `bf16`, `f16`, `f32` for "as written", or `auto` for the best native type.
+            Other usual spellings serve too, as do NumPy's and PyTorch's dtypes.
         entry: The function's name. By default `main`, or else the only public function.
         fold: Whether to fold batch norm into convolutions.
         policy: A YAML file that changes the built-in precision policy.
@@ -140,11 +142,9 @@ def compile(
 def _check_options(
     type: object, entry: object, fold: object, policy: object
 ) -> tuple[str, str, bool, bytes]:
-    if not isinstance(type, str):
-        raise TypeError(f"type must be 'auto', 'bf16', 'f16' or 'f32', not {type!r}")
     if not isinstance(entry, str | None):
         raise TypeError(f"entry must be a function's name, not {entry!r}")
-    return type, entry or "", bool(fold), _encode_path("policy", policy)
+    return type_name(type), entry or "", bool(fold), _encode_path("policy", policy)
 
 
 def _encode_path(role: str, path: object) -> bytes:

@@ -37,7 +37,7 @@ for policy, message in [
     ("new: 1\nversion: 2", "2:10: error: this policy has version 2, and needs a newer amp-mlir"),
     ("- version", "error: expected a mapping"),
     (V + "version: 1", "2:1: error: duplicate key 'version'"),
-    (V + "fp16:", "2:1: error: unknown key 'fp16'; did you mean 'f16'?"),
+    (V + "f166:", "2:1: error: unknown key 'f166'; did you mean 'f16'?"),
     (V + "f16:\r\n  kind: {}", "3:3: error: unknown key 'kind'; did you mean 'kinds'?"),
     (V + "f16: {kinds: {expo: deny}}", "2:15: error: unknown kind 'expo'; did you mean 'exp'?"),
     (V + "f16: {kinds: {exp: Deny}}", "2:20: error: unknown class 'Deny'; did you mean 'deny'?"),

@@ -33,9 +33,6 @@ path.write_bytes(b"")
 expect("is empty")
 path.write_text("1.0,2.0\n")
 expect("is not a .npy file")
-with path.open("wb") as file:
-    np.savez(file, x=np.zeros(2, np.float32))
-expect("is a zip archive")
 
 # The wrong shape or type.
 expect("has the wrong shape, (2, 2)", np.zeros((2, 2), np.float32))

@@ -41,7 +41,7 @@ def test_the_build_and_pip_register_the_same_backend():
         ({"mode": "max-autotune"}, "has no modes"),
         ({"options": {"tpye": "bf16"}}, "no option 'tpye'; did you mean 'type'"),
         ({"options": {"freezing": True}}, "it has type, policy, report, strict"),
-        ({"options": {"type": torch.bfloat16}}, "type must be 'auto'"),
+        ({"options": {"type": torch.int8}}, "type must be 'auto'"),
         ({"options": {"strict": "no"}}, "strict must be True or False"),
         ({"options": {"policy": 3}}, "policy must be a file's path"),
         ({"options": {"policy": "no/such.yaml"}}, "no/such.yaml"),

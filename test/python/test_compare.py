@@ -235,7 +235,7 @@ def test_module_arguments():
         (3, {}, TypeError, "not int"),
         ([draw(1)[0], draw(1)], {}, ValueError, "sample 1: argument 0 must have the shape"),
         ([tuple(draw(2))], {}, TypeError, "sample 0: the function takes 1 argument"),
-        (np.float64(draw(1)), {}, TypeError, "sample 0: argument 0 must be float32"),
+        (np.int64(draw(1)), {}, TypeError, "sample 0: argument 0 must be float32"),
         (draw(1), {"progress": "yes"}, TypeError, "progress must be"),
         (draw(1), {"top": -1}, ValueError, "top must be"),
         (draw(1), {"html": "missing/x.html"}, amp_mlir.Error, "cannot write the page"),

@@ -66,7 +66,7 @@ def test_bad_sources_and_options(tmp_path):
     with pytest.raises(amp_mlir.Error, match="int3"):
         amp_mlir.compile(ADD, type="int3")
     with pytest.raises(TypeError, match="type must be"):
-        amp_mlir.compile(ADD, type=np.float16)
+        amp_mlir.compile(ADD, type=16)
     with pytest.raises(TypeError, match="path or IR, not ReLU"):
         amp_mlir.compile(torch.nn.ReLU())
 
@@ -77,7 +77,7 @@ def test_bad_sources_and_options(tmp_path):
         ((X,), TypeError, r"takes 2 arguments \(float32\[\?, 3\], float32\[\?, 3\]\), not 1"),
         ((X, X.T), ValueError, r"argument 1 must have the shape \[\?, 3\], not \[3, 2\]"),
         ((X[0], X), ValueError, r"argument 0 must have the shape \[\?, 3\], not \[3\]"),
-        ((X, X.astype(float)), TypeError, "argument 1 must be float32, not float64"),
+        ((X, X.astype(int)), TypeError, "argument 1 must be float32, not int64"),
         ((X, torch.ones(2, 3).bfloat16()), TypeError, "argument 1 must be float32, not bfloat16"),
         ((X, torch.ones(2, 3, device="meta")), TypeError, "argument 1 .* on the CPU"),
         ((None, X), TypeError, "argument 0 must be float32, not NoneType"),

@@ -3,6 +3,7 @@
 #include "Help.h"
 #include "Support/ToolHelp.h"
 
+#include "mlir/Debug/Counter.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -25,7 +26,8 @@ constexpr StringLiteral kShownMlirOptions[] = {
     "pass-pipeline"};
 
 constexpr StringLiteral kPipelineOptionsHelp = R"(
-  Their options go in one argument, with spaces between them:
+  Their options go in one argument, with spaces between them, and quotes around
+  a path that has spaces:
     type=bf16|f16|f32   The narrow type (default: bf16); f32 means as written
     fold=false          Keep batch norm apart from convolutions
     policy=FILE         Changes to the policy that --print-policy prints
@@ -58,6 +60,7 @@ void mlir::amp::arrangeHelp(cl::OptionCategory &category,
   for (const auto &[name, option] : cl::getRegisteredOptions())
     earlier.insert(option);
   MlirOptMainConfig::registerCLOptions(registry);
+  tracing::DebugCounter::registerCLOptions();
   registerAsmPrinterCLOptions();
   registerMLIRContextCLOptions();
   registerPassManagerCLOptions();

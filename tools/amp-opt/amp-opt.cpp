@@ -1,8 +1,9 @@
 //===- amp-opt.cpp - Runs passes on an IR file ----------------------------===//
 
 #include "Help.h"
-#include "Support/OldSyntax.h"
+#include "Support/Nesting.h"
 #include "Support/OutputFile.h"
+#include "Support/Text.h"
 #include "amp/Pipelines/Pipelines.h"
 #include "amp/Precision/BuiltinPolicy.h"
 
@@ -45,8 +46,11 @@ static LogicalResult runPasses(StringRef path, raw_ostream &output,
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(path, &message);
   if (!input)
     return reportError(message);
+  input = amp::decodeText(std::move(input));
   StringRef text = input->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
+
+  if (llvm::Error error = amp::checkNesting({text, path}, registry))
+    return reportError(path + ": " + llvm::toString(std::move(error)));
 
   // The pipeline is set up only once its input has parsed.
   bool hasParsed = false;
@@ -62,7 +66,7 @@ static LogicalResult runPasses(StringRef path, raw_ostream &output,
           registry, config)))
     return success();
   if (!hasParsed && !isBytecode(*input))
-    if (std::optional<std::string> hint = amp::explainOldSyntax(text))
+    if (std::optional<std::string> hint = amp::explainUnparsedText(text))
       llvm::WithColor::note(llvm::errs(), "amp-opt") << *hint << '\n';
   return failure();
 }

@@ -1,8 +1,10 @@
 find_package(ZLIB REQUIRED)
 
 add_amp_executable(amp-run
+  ArgumentNames.cpp
   Flags.cpp
   InputFile.cpp
+  InputSources.cpp
   Inputs.cpp
   Npy.cpp
   NpyHeader.cpp

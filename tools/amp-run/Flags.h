@@ -51,13 +51,14 @@ struct Flags {
                               cl::value_desc("file.json"), cl::cat(category)};
   cl::list<std::string> inputs{
       "input",
-      cl::desc(
-          "The next argument; those without a file are random. For --compare "
-          "and --tune, a folder or an extra first axis holds samples"),
+      cl::desc("The next argument, from x.npy or x.npz:name, or several from "
+               "x.npz; those without a file are random. For --compare and "
+               "--tune, a folder or an extra first axis holds samples"),
       cl::value_desc("file.npy"), cl::cat(category)};
   cl::list<std::string> outputs{
       "output",
-      cl::desc("Where the next result goes; with none, a summary is printed"),
+      cl::desc("Where the next result goes, or all of them to one .npz file; "
+               "with none, a summary is printed"),
       cl::value_desc("file.npy"), cl::cat(category)};
   cl::opt<uint64_t> seed{"seed",
                          cl::desc("The seed of random arguments (default: 0)"),

@@ -19,7 +19,8 @@ constexpr StringLiteral kSamplesHint =
 
 namespace {
 struct NpyFile {
-  static llvm::Expected<NpyFile> open(StringRef path);
+  static llvm::Expected<NpyFile> open(const InputSource &source,
+                                      const ArrayType &declared);
 
   llvm::Error blame(llvm::Error phrase) const {
     return createStringError("'" + path + "' " + toString(std::move(phrase)));
@@ -38,9 +39,9 @@ struct NpyFile {
   std::string path;
   NpyHeader header;
   size_t dataOffset, dataSize;
-  /// A mapping, whose pages stay resident once they are read, or all that a
-  /// pipe held. If null, `gather` reads the file.
-  std::shared_ptr<llvm::MemoryBuffer> contents;
+  /// A mapping, whose pages stay resident once they are read, all that a pipe
+  /// held, or a member. Without an owner, `gather` reads the file.
+  NpzBytes contents;
 };
 } // namespace
 
@@ -48,23 +49,54 @@ static llvm::Error cannotRead(StringRef path, const Twine &cause) {
   return createStringError("cannot read '" + path + "': " + cause);
 }
 
-llvm::Expected<NpyFile> NpyFile::open(StringRef path) {
-  auto contents = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                              /*RequiresNullTerminator=*/false);
-  if (!contents)
-    return cannotRead(path, contents.getError().message());
-  NpyFile file{path.str(), {}, 0, 0, std::move(*contents)};
-  StringRef data = file.contents->getBuffer();
+static bool isStackOf(const NpyHeader &header, const ArrayType &declared) {
+  ArrayRef<int64_t> shape = header.shape;
+  return !shape.empty() &&
+         declared.accepts(
+             {declared.elementType, llvm::to_vector(shape.drop_front())});
+}
+
+/// A small archive may hold a huge member, so its header must fit first.
+static llvm::Expected<NpzBytes> extractMember(const NpzMember &member,
+                                              const ArrayType &declared) {
+  llvm::Expected<NpzBytes> start = member.peek(NpyHeader::kMaxSize);
+  if (!start)
+    return start;
+  StringRef rest = start->bytes;
+  llvm::Expected<NpyHeader> header = NpyHeader::consume(rest);
+  if (!header)
+    return header.takeError();
+  size_t dataSize = member.size - (start->bytes.size() - rest.size());
+  if (llvm::Error error =
+          checkNpyData(*header, dataSize, declared.elementType).takeError())
+    return error;
+  if (!isStackOf(*header, declared))
+    if (llvm::Error error = checkNpyShape(*header, declared))
+      return error;
+  return member.extract();
+}
+
+llvm::Expected<NpyFile> NpyFile::open(const InputSource &source,
+                                      const ArrayType &declared) {
+  if (!source.contents)
+    return cannotRead(source.name, "Is a directory");
+  NpyFile file{source.name, {}, 0, 0, {source.contents->getBuffer(), nullptr}};
+  if (source.member)
+    if (llvm::Error error =
+            extractMember(*source.member, declared).moveInto(file.contents))
+      return file.blame(std::move(error));
+  if (!file.contents.owner)
+    file.contents.owner = source.contents;
+  StringRef data = file.contents.bytes;
   if (llvm::Error error = NpyHeader::consume(data).moveInto(file.header))
     return file.blame(std::move(error));
   file.dataSize = data.size();
-  file.dataOffset = file.contents->getBufferSize() - data.size();
+  file.dataOffset = file.contents.bytes.size() - data.size();
   return file;
 }
 
 llvm::Expected<Array> NpyFile::readWhole(const ArrayType &declared) const {
-  auto array =
-      readNpyData(header, contents->getBuffer().substr(dataOffset), declared);
+  auto array = readNpyData(header, contents.bytes.substr(dataOffset), declared);
   if (!array)
     return blame(array.takeError());
   return array;
@@ -74,7 +106,7 @@ llvm::Error NpyFile::gather(size_t offset, size_t count, size_t length,
                             size_t stride, std::string &bytes) const {
   size_t span = (count - 1) * stride + length;
   std::unique_ptr<llvm::MemoryBuffer> slice;
-  if (!contents) {
+  if (!contents.owner) {
     uint64_t size = 0;
     if (!fs::file_size(path, size) && size != dataOffset + dataSize)
       return cannotRead(path, "it has changed meanwhile");
@@ -84,8 +116,8 @@ llvm::Error NpyFile::gather(size_t offset, size_t count, size_t length,
       return cannotRead(path, read.getError().message());
     slice = std::move(*read);
   }
-  StringRef data = slice ? slice->getBuffer()
-                         : contents->getBuffer().substr(dataOffset + offset);
+  StringRef data =
+      slice ? slice->getBuffer() : contents.bytes.substr(dataOffset + offset);
   for (size_t run = 0; run < count; ++run)
     bytes += data.substr(run * stride, length);
   return llvm::Error::success();
@@ -126,7 +158,7 @@ static llvm::Expected<InputValues> openFolder(StringRef path,
   for (fs::directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
     StringRef name = llvm::sys::path::filename(entry->path());
-    if (name.ends_with(".npy") && !name.starts_with("."))
+    if (name.ends_with_insensitive(".npy") && !name.starts_with("."))
       paths.push_back(entry->path());
   }
   if (error)
@@ -136,7 +168,10 @@ static llvm::Expected<InputValues> openFolder(StringRef path,
   llvm::sort(paths);
   return InputValues{paths.size(),
                      [paths, declared](size_t sample) -> llvm::Expected<Array> {
-                       auto file = NpyFile::open(paths[sample]);
+                       auto source = openSource(paths[sample]);
+                       if (!source)
+                         return source.takeError();
+                       auto file = NpyFile::open(*source, declared);
                        if (!file)
                          return file.takeError();
                        return file->readWhole(declared);
@@ -150,31 +185,29 @@ static llvm::Expected<InputValues> openStack(NpyFile file,
     return file.blame(width.takeError());
   if (file.header.shape.front() == 0)
     return createStringError("'" + file.path + "' holds no samples");
-  if (fs::is_regular_file(file.path))
-    file.contents = nullptr;
   return InputValues{file.header.shape.front(),
                      [file, width = *width, declared](size_t sample) {
                        return file.readSample(sample, width, declared);
                      }};
 }
 
-llvm::Expected<InputValues> mlir::amp::openInput(StringRef path,
+llvm::Expected<InputValues> mlir::amp::openInput(const InputSource &source,
                                                  const ArrayType &declared,
                                                  bool allowsSamples) {
-  if (fs::is_directory(path)) {
+  if (!source.contents) {
     if (!allowsSamples)
-      return cannotRead(path, "Is a directory" + kSamplesHint);
-    return openFolder(path, declared);
+      return cannotRead(source.name, "Is a directory" + kSamplesHint);
+    return openFolder(source.name, declared);
   }
-  auto file = NpyFile::open(path);
+  auto file = NpyFile::open(source, declared);
   if (!file)
     return file.takeError();
-  ArrayRef<int64_t> shape = file->header.shape;
-  bool isStack =
-      !shape.empty() && declared.accepts({declared.elementType,
-                                          llvm::to_vector(shape.drop_front())});
-  if (isStack && allowsSamples)
+  bool isStack = isStackOf(file->header, declared);
+  if (isStack && allowsSamples) {
+    if (!source.member && fs::is_regular_file(source.name))
+      file->contents = {};
     return openStack(std::move(*file), declared);
+  }
   auto array = file->readWhole(declared);
   if (!array)
     return createStringError(toString(array.takeError()) +

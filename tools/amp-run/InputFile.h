@@ -3,7 +3,7 @@
 #ifndef TOOLS_AMP_RUN_INPUTFILE_H
 #define TOOLS_AMP_RUN_INPUTFILE_H
 
-#include "Engine/Array.h"
+#include "InputSources.h"
 
 #include "llvm/Support/Error.h"
 
@@ -21,9 +21,11 @@ struct InputValues {
 /// The same array in each sample.
 InputValues repeatInput(Array array);
 
-/// Opens a .npy file. With `allowsSamples`, it may have an extra first axis, or
-/// be a folder of files, and then each sample is read only when it is wanted.
-llvm::Expected<InputValues> openInput(StringRef path, const ArrayType &declared,
+/// Opens a .npy file or member. With `allowsSamples`, it may have an extra
+/// first axis, or be a folder of files, and then each sample is read only when
+/// it is wanted.
+llvm::Expected<InputValues> openInput(const InputSource &source,
+                                      const ArrayType &declared,
                                       bool allowsSamples);
 
 } // namespace mlir::amp

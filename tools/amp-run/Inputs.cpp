@@ -1,6 +1,7 @@
 //===- Inputs.cpp - Arguments from files or at random ---------------------===//
 
 #include "Inputs.h"
+#include "ArgumentNames.h"
 #include "Engine/Elements.h"
 #include "InputFile.h"
 
@@ -89,6 +90,7 @@ struct SampleMaker {
     return use.hasInitial || use.isFrozen || use.isState();
   }
 
+  llvm::Error openFiles(const Flags &flags, llvm::MemoryBufferRef source);
   llvm::Expected<Array> makeMissing(size_t sample, ArrayRef<Array> earlier);
   llvm::Expected<SmallVector<Array>> operator()(size_t sample);
   llvm::Expected<size_t> count(const Flags &flags, size_t randomCount) const;
@@ -97,12 +99,46 @@ struct SampleMaker {
   ArrayRef<ArrayType> types;
   uint64_t seed;
   std::vector<InputValues> files = {};
+  /// What messages call each of them.
+  std::vector<std::string> fileNames = {};
   /// The latest value of each argument that has no file and is fixed.
   std::map<size_t, Array> kept = {};
   uint64_t lastVersion = 0;
   bool hasNotedSizes = false;
 };
 } // namespace
+
+llvm::Error SampleMaker::openFiles(const Flags &flags,
+                                   llvm::MemoryBufferRef source) {
+  std::vector<std::string> names;
+  auto getNames = [&]() -> ArrayRef<std::string> {
+    if (names.empty())
+      names = readArgumentNames(source, flags.entry);
+    // Loss scaling adds arguments.
+    names.resize(types.size());
+    return names;
+  };
+  for (auto [index, input] : llvm::enumerate(flags.inputs)) {
+    // Each input takes at least one argument.
+    size_t surplus = index + types.size() - files.size();
+    if (surplus < flags.inputs.size())
+      return createStringError(llvm::formatv(
+          "too many inputs: the function takes {0}, so '{1}' has no argument",
+          types.size(), flags.inputs[surplus]));
+    auto sources = findSources(input, files.size(), types.size(), getNames);
+    if (!sources)
+      return blame(files.size(), sources.takeError());
+    for (const InputSource &each : *sources) {
+      auto values =
+          openInput(each, types[files.size()], flags.tune || flags.compares());
+      if (!values)
+        return blame(files.size(), values.takeError());
+      files.push_back(std::move(*values));
+      fileNames.push_back(each.name);
+    }
+  }
+  return llvm::Error::success();
+}
 
 llvm::Expected<Array> SampleMaker::makeMissing(size_t sample,
                                                ArrayRef<Array> earlier) {
@@ -147,7 +183,7 @@ llvm::Expected<size_t> SampleMaker::count(const Flags &flags,
                                           size_t randomCount) const {
   size_t wanted = flags.samples, held = 0;
   StringRef holder;
-  for (auto [file, path] : llvm::zip_equal(files, flags.inputs)) {
+  for (auto [file, path] : llvm::zip_equal(files, fileNames)) {
     if (!file.count)
       continue;
     if (held > 0 && *file.count != held)
@@ -174,21 +210,12 @@ llvm::Expected<size_t> SampleMaker::count(const Flags &flags,
 
 llvm::Expected<Samples> mlir::amp::getSamples(const Model &model,
                                               const Flags &flags,
+                                              llvm::MemoryBufferRef source,
                                               size_t randomCount) {
-  ArrayRef<ArrayType> types = model.getArgumentTypes();
-  ArrayRef<std::string> paths = flags.inputs;
-  if (paths.size() > types.size())
-    return createStringError(llvm::formatv(
-        "too many inputs: the function takes {0}, so '{1}' has no argument",
-        types.size(), paths[types.size()]));
-
-  auto maker =
-      std::make_shared<SampleMaker>(SampleMaker{model, types, flags.seed});
-  for (auto [index, path] : llvm::enumerate(paths))
-    if (llvm::Error error =
-            openInput(path, types[index], flags.tune || flags.compares())
-                .moveInto(maker->files.emplace_back()))
-      return maker->blame(index, std::move(error));
+  auto maker = std::make_shared<SampleMaker>(
+      SampleMaker{model, model.getArgumentTypes(), flags.seed});
+  if (llvm::Error error = maker->openFiles(flags, source))
+    return error;
   llvm::Expected<size_t> count = maker->count(flags, randomCount);
   if (!count)
     return count.takeError();

@@ -13,6 +13,7 @@ namespace mlir::amp {
 /// for each sample, of which there are `randomCount` unless a flag or a file
 /// says otherwise. Says on standard error which sizes it chose.
 llvm::Expected<Samples> getSamples(const Model &model, const Flags &flags,
+                                   llvm::MemoryBufferRef source,
                                    size_t randomCount);
 
 } // namespace mlir::amp

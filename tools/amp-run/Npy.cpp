@@ -149,6 +149,13 @@ llvm::Expected<int64_t> mlir::amp::checkNpyData(const NpyHeader &header,
   return dtype->getWidth();
 }
 
+llvm::Error mlir::amp::checkNpyShape(const NpyHeader &header,
+                                     const ArrayType &declared) {
+  if (declared.accepts({declared.elementType, header.shape}))
+    return llvm::Error::success();
+  return createStringError("has the wrong shape, " + formatTuple(header.shape));
+}
+
 llvm::Expected<Array> mlir::amp::readNpyData(const NpyHeader &header,
                                              StringRef data,
                                              const ArrayType &declared) {
@@ -157,11 +164,11 @@ llvm::Expected<Array> mlir::amp::readNpyData(const NpyHeader &header,
     return dtype.takeError();
   if (llvm::Error error = checkDataSize(header, *dtype, data.size()))
     return error;
-  ArrayType type{declared.elementType, header.shape};
-  if (!declared.accepts(type))
-    return createStringError("has the wrong shape, " + formatTuple(type.shape));
+  if (llvm::Error error = checkNpyShape(header, declared))
+    return error;
 
-  llvm::Expected<Array> array = allocateArray(type);
+  llvm::Expected<Array> array =
+      allocateArray({declared.elementType, header.shape});
   if (!array)
     return createStringError("cannot be read: " + toString(array.takeError()));
   if (llvm::Error error = convertElements(header, *dtype, data, *array))

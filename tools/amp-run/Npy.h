@@ -16,6 +16,9 @@ namespace mlir::amp {
 llvm::Expected<int64_t> checkNpyData(const NpyHeader &header, size_t size,
                                      ElementType declared);
 
+/// Checks that `declared` allows the file's shape. The error is a phrase too.
+llvm::Error checkNpyShape(const NpyHeader &header, const ArrayType &declared);
+
 /// Reads the data of a .npy file as a value of `declared`. Floats are rounded
 /// to the declared float type, and integers are converted to the declared
 /// integer type if none changes. Errors are phrases too.

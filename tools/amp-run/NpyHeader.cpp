@@ -18,9 +18,6 @@ using llvm::createStringError;
 
 constexpr StringLiteral kNpyMagic = "\x93NUMPY";
 
-/// Only arrays of records have longer headers.
-constexpr size_t kMaxHeaderSize = 65535;
-
 namespace {
 /// Parses the dictionary. A method that fails leaves the parser at the fault.
 class DictionaryParser {
@@ -113,8 +110,10 @@ llvm::Expected<NpyHeader> NpyHeader::consume(StringRef &file) {
   if (file.empty())
     return createStringError("is empty");
   if (file.starts_with("PK"))
-    return createStringError("is a zip archive, such as .npz or .pt: save each "
-                             "array with numpy.save");
+    return createStringError("is a zip archive, not a .npy file");
+  if (file.starts_with("\x80"))
+    return createStringError("is a pickle, which is never loaded: write it "
+                             "with numpy.save");
   if (!file.consume_front(kNpyMagic))
     return createStringError("is not a .npy file: write it with numpy.save");
 
@@ -131,10 +130,9 @@ llvm::Expected<NpyHeader> NpyHeader::consume(StringRef &file) {
   size_t size = major == 1 ? llvm::support::endian::read16le(file.data() + 2)
                            : llvm::support::endian::read32le(file.data() + 2);
   file = file.drop_front(major == 1 ? 4 : 6);
-  if (size > kMaxHeaderSize)
-    return createStringError(
-        llvm::formatv("has a header of {0} bytes, but the limit is {1}", size,
-                      kMaxHeaderSize));
+  if (size > kMaxTextSize)
+    return createStringError(llvm::formatv(
+        "has a header of {0} bytes, but the limit is {1}", size, kMaxTextSize));
   if (size > file.size())
     return truncated();
   DictionaryParser parser(file.take_front(size));

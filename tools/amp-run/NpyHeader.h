@@ -12,6 +12,11 @@
 namespace mlir::amp {
 
 struct NpyHeader {
+  /// Of the dictionary. Only arrays of records have longer ones.
+  static constexpr size_t kMaxTextSize = 65535;
+  /// With the magic string, the version and the length.
+  static constexpr size_t kMaxSize = kMaxTextSize + 12;
+
   /// NumPy's spelling of the element type, such as "<f4".
   std::string descr;
   bool fortranOrder = false;

@@ -5,6 +5,7 @@
 #include "Accuracy/PolicyCopy.h"
 #include "Inputs.h"
 #include "Npy.h"
+#include "Npz.h"
 #include "Progress.h"
 #include "Results.h"
 #include "Steps.h"
@@ -29,12 +30,21 @@ struct Products {
 };
 } // namespace
 
+static bool isNpzPath(StringRef path) {
+  return path.ends_with_insensitive(".npz");
+}
+
 static std::vector<Output> listOutputs(const Flags &flags,
                                        const Products &products) {
   std::vector<Output> outputs;
   for (size_t index = 0; index < flags.outputs.size(); ++index) {
-    auto write = [&products, index](raw_ostream &stream) {
-      writeNpy(stream, products.outcome.results[index]);
+    auto write = [&flags, &products, index](raw_ostream &stream) {
+      ArrayRef<Array> results = products.outcome.results;
+      if (!isNpzPath(flags.outputs[index]))
+        writeNpy(stream, results[index]);
+      else
+        writeNpz(stream,
+                 flags.outputs.size() == 1 ? results : results.slice(index, 1));
     };
     outputs.push_back({"result " + std::to_string(index), flags.outputs[index],
                        write, /*isResult=*/true});
@@ -67,7 +77,8 @@ static llvm::Error checkPaths(const Flags &flags, ArrayRef<Output> outputs) {
 
 static llvm::Error checkOutputCount(ArrayRef<std::string> paths,
                                     ArrayRef<ArrayType> types) {
-  if (paths.empty() || paths.size() == types.size())
+  if (paths.empty() || paths.size() == types.size() ||
+      (paths.size() == 1 && isNpzPath(paths.front())))
     return llvm::Error::success();
   if (paths.size() > types.size())
     return createStringError(llvm::formatv(
@@ -149,7 +160,7 @@ llvm::Error mlir::amp::compileAndRun(const Flags &flags,
   if (llvm::Error error =
           checkOutputCount(flags.outputs, model.getResultTypes()))
     return error;
-  auto samples = getSamples(model, flags, /*randomCount=*/1);
+  auto samples = getSamples(model, flags, **source, /*randomCount=*/1);
   if (!samples)
     return samples.takeError();
   auto inputs = samples->get(0);

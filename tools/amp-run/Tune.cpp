@@ -27,7 +27,7 @@ static llvm::Expected<Tuning> findPolicy(const Flags &flags,
       Model::compile(llvm::MemoryBuffer::getMemBuffer(source), options);
   if (!model)
     return model.takeError();
-  auto samples = getSamples(**model, flags, kRandomTuningSamples);
+  auto samples = getSamples(**model, flags, source, kRandomTuningSamples);
   if (!samples)
     return samples.takeError();
 

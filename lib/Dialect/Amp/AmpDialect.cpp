@@ -4,6 +4,7 @@
 #include "Dialect/Amp/Arguments.h"
 #include "Dialect/Amp/Probe.h"
 #include "Dialect/Amp/TrainingAttributes.h"
+#include "Support/TypeNames.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Amp/FormatOps.h"
 
@@ -94,7 +95,7 @@ LogicalResult AmpDialect::verifyOperationAttribute(Operation *op,
     return *result;
   if (attribute.getName() == kPrecisionAttrName) {
     auto type = dyn_cast<StringAttr>(attribute.getValue());
-    if (type && type == "f32")
+    if (type && getCanonicalTypeName(type) == "f32")
       return success();
     return op->emitError() << "'" << kPrecisionAttrName
                            << "' must be \"f32\", not " << attribute.getValue();

@@ -1,6 +1,7 @@
 //===- LossScale.cpp - From a plain step to one that survives overflow ----===//
 
 #include "Dialect/Amp/Scaler.h"
+#include "Support/TypeNames.h"
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Transforms/TrainingPasses.h"
 
@@ -208,7 +209,7 @@ static LogicalResult checkMarks(func::FuncOp function,
   return success();
 }
 
-static LogicalResult scaleLoss(func::FuncOp function, StringRef type) {
+static LogicalResult scaleLoss(func::FuncOp function, FloatType type) {
   SmallVector<LossSeedOp> seeds;
   SmallVector<GradientsOp> gradients;
   function.walk([&](Operation *op) {
@@ -226,7 +227,7 @@ static LogicalResult scaleLoss(func::FuncOp function, StringRef type) {
   NamedAttrList settings(
       cast_if_present<DictionaryAttr>(function->removeAttr(kScalerAttrName)));
   if (!settings.get("kind")) {
-    bool wantsScale = type == "f16" || settings.get("initial");
+    bool wantsScale = type.isF16() || settings.get("initial");
     settings.set("kind",
                  StringAttr::get(context, wantsScale ? "dynamic" : "none"));
   }
@@ -248,9 +249,12 @@ struct LossScale : amp::impl::LossScalePassBase<LossScale> {
   using LossScalePassBase::LossScalePassBase;
 
   void runOnOperation() override {
+    FailureOr<FloatType> narrowType = parseTypeName(&getContext(), type);
+    if (failed(narrowType))
+      return signalPassFailure();
     WalkResult result =
         getOperation().walk([&](func::FuncOp function) -> WalkResult {
-          return scaleLoss(function, type);
+          return scaleLoss(function, *narrowType);
         });
     if (result.wasInterrupted())
       signalPassFailure();

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..._type_names import type_name
+
 _TYPES = ("auto", "bf16", "f16", "f32")
 
 
@@ -33,6 +35,7 @@ def parse_options(mode: str | None, given: Mapping[str, Any] | None) -> Options:
             raise ValueError(f"the backend 'amp' has no option {name!r}; {hint}")
     for name in ("policy", "report"):
         given[name] = _parse_path(name, given.get(name))
+    given["type"] = type_name(given.get("type", Options.type))
 
     options = Options(**given)
     if options.type not in _TYPES:

@@ -17,6 +17,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ... import _model
 from ..._flat_state import can_move
+from ..._type_names import TypeLike
 from .._backend.options import Options, parse_options
 from . import checkpoint, checkpoint_file
 from .backward import Backward, Objective
@@ -71,7 +72,7 @@ class TrainStep:
         model: torch.nn.Module,
         loss_fn: Callable[..., Any],
         optimizer: torch.optim.Optimizer,
-        type: str = "auto",
+        type: TypeLike = "auto",
         init_scale: float = 2.0**16,
         *,
         scaler: str | None = None,
