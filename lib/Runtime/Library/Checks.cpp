@@ -13,6 +13,9 @@
 
 namespace mlir::amp::runtime {
 
+/// The compiler's limit, on which its arithmetic of sizes relies.
+constexpr int64_t kMaxArgumentBytes = int64_t{1} << 48;
+
 std::optional<std::string> findRuntimeMisfit(const AmpLibraryImage &image) {
   const char *remedy = ": use the libAmpRuntime that came with its "
                        "amp-compile, or compile the model again";
@@ -87,9 +90,10 @@ static int64_t checkArgument(int32_t index, const AmpValueInfo &info,
       require(false, "argument ", index, " must be ", info.text, ", not ",
               describeValue(info, value));
     isEmpty = isEmpty || size == 0;
-    if (size > 0 && __builtin_mul_overflow(bytes, size, &bytes))
-      require(false, "argument ", index,
-              " is too large: ", describeValue(info, value));
+    if (size > kMaxArgumentBytes / bytes)
+      require(false, "argument ", index, ", of ", describeValue(info, value),
+              ", is too large: the limit is 2^48 bytes");
+    bytes *= std::max<int64_t>(size, 1);
   }
   if (isEmpty || !isRead)
     return 0;

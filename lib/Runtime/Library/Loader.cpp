@@ -180,6 +180,8 @@ static AmpLibraryStatus catchFailure(AmpLibraryError *error, Body body) {
       status = AMP_LIBRARY_INVALID_ARGUMENT;
     else if (failure.status == AMP_STATUS_OUT_OF_MEMORY)
       status = AMP_LIBRARY_OUT_OF_MEMORY;
+    else if (failure.status == AMP_STATUS_CANCELLED)
+      status = AMP_LIBRARY_CANCELLED;
     return refuse(status, failure.what(), error);
   } catch (const std::bad_alloc &) {
     return refuse(AMP_LIBRARY_OUT_OF_MEMORY, "out of memory", error);
