@@ -8,6 +8,9 @@
 using namespace mlir;
 using namespace mlir::amp;
 
+/// Aligning a constant takes as much memory as its alignment.
+constexpr uint64_t kMaxStoredAlignment = 1 << 21;
+
 bool ExternalConstant::assign(StringRef bytes) {
   auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
       bytes.size(), "", llvm::Align(alignment));
@@ -97,7 +100,11 @@ struct CodeReader {
 
   template <typename Number>
   void number(Number &value) {
-    value = static_cast<Number>(takeNumber());
+    uint64_t word = takeNumber();
+    value = static_cast<Number>(word);
+    isValid = isValid && static_cast<uint64_t>(value) == word;
+    if constexpr (std::is_same_v<Number, ElementType>)
+      isValid = isValid && word <= static_cast<uint64_t>(ElementType::Bool);
   }
 
   void text(std::string &value) { value = take(takeNumber()); }
@@ -105,6 +112,7 @@ struct CodeReader {
   void contents(ExternalConstant &constant) {
     StringRef bytes = take(takeNumber());
     isValid = isValid && llvm::isPowerOf2_64(constant.alignment) &&
+              constant.alignment <= kMaxStoredAlignment &&
               constant.assign(bytes);
   }
 

@@ -1,6 +1,7 @@
 //===- Groups.cpp - The attributes of grouped parameters ------------------===//
 
 #include "amp/Dialect/Amp/Groups.h"
+#include "Support/Limits.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -23,7 +24,8 @@ std::optional<GroupMember> GroupMember::parse(Attribute attribute) {
                      readGroupNumber(fields.get("offset")),
                      dyn_cast<RankedTensorType>(type.getValue())};
   if (member.argument < 0 || member.offset < 0 || !member.type ||
-      !member.type.hasStaticShape())
+      !member.type.hasStaticShape() ||
+      !isWithinSizeLimit(member.type.getShape(), sizeof(float)))
     return std::nullopt;
   return member;
 }

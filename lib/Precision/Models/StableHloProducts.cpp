@@ -134,10 +134,9 @@ struct HloDotGeneralModel : HloProductModel {
   getWellFormedFactors(Operation *op) const override {
     std::string text = hlo::getText(op->getAttr("dot_dimension_numbers"));
     SmallVector<ProductFactor, 2> factors;
-    for (auto [operand, key] :
-         llvm::zip(op->getOpOperands(),
-                   ArrayRef<StringRef>{"lhs_contracting_dimensions",
-                                       "rhs_contracting_dimensions"})) {
+    constexpr StringRef kKeys[] = {"lhs_contracting_dimensions",
+                                   "rhs_contracting_dimensions"};
+    for (auto [operand, key] : llvm::zip(op->getOpOperands(), kKeys)) {
       SmallVector<StringRef> summed =
           splitFirstList(StringRef(text).split(key).second);
       int64_t axis = 0;

@@ -48,3 +48,10 @@ func.func @caller(%w: !t, %ok: i1) -> !t {
   %new = call @called(%w, %ok) : (!t, i1) -> !t
   return %new : !t
 }
+
+// -----
+
+// The number of elements would wrap around to 0.
+// expected-error @+1 {{'amp.members' on argument 0 must list}}
+func.func private @overflow(tensor<8xf32> {amp.members = [
+    {argument = 0, offset = 0, type = tensor<4294967296x4294967296xf32>}]})
