@@ -1,4 +1,5 @@
 add_subdirectory(Embedding)
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
@@ -9,5 +10,5 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-amp
   COMMAND ${AMP_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS amp-opt amp-run AmpC AmpPlugin AmpRuntime
+  DEPENDS amp-compile amp-fuzz amp-opt amp-run AmpC AmpPlugin AmpRuntime
   USES_TERMINAL)
