@@ -9,6 +9,7 @@ add_amp_library(AmpConversion
   ExpandViews.cpp
   Extremum.cpp
   FenceCommit.cpp
+  IndexRange.cpp
   InsertPolls.cpp
   InsertRuntimeChecks.cpp
   LiftBranches.cpp

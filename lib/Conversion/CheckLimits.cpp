@@ -5,6 +5,7 @@
 
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/SCCIterator.h"
 
@@ -19,7 +20,14 @@ using namespace mlir::amp;
 /// A vector is held in registers or on the stack.
 constexpr int64_t kMaxVectorElements = 4096;
 
+/// LLVM expands the arithmetic of wider integers into very long code.
+constexpr unsigned kMaxIntegerBits = 1024;
+
 static LogicalResult checkShapeLimits(Type type, Location location) {
+  if (auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+      integer && integer.getWidth() > kMaxIntegerBits)
+    return emitError(location) << integer << " is too wide: the limit is "
+                               << kMaxIntegerBits << " bits";
   auto shaped = dyn_cast<ShapedType>(type);
   if (!shaped || !shaped.hasRank())
     return success();

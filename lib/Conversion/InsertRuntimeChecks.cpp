@@ -1,5 +1,6 @@
 //===- InsertRuntimeChecks.cpp - Guard against bad input ------------------===//
 
+#include "Conversion/IndexRange.h"
 #include "Conversion/LoopSchedule.h"
 #include "amp/Conversion/Passes.h"
 #include "amp/Dialect/Dnn/DnnOps.h"
@@ -10,6 +11,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -37,6 +39,7 @@ public:
   void check(memref::ExpandShapeOp op);
   void check(memref::ReshapeOp op);
   void check(memref::AllocOp op);
+  void check(memref::DimOp op);
   void check(dnn::MatmulOp op);
   void check(dnn::AttentionOp op);
   void checkSameShape(Value left, Value right);
@@ -77,6 +80,10 @@ private:
   void forbidDynamicBroadcast(StringRef name, Value operand, int64_t dimension,
                               Value other, int64_t otherDimension);
 
+  /// Evaluates `expression` for each iteration of the loops that it uses.
+  void requireEachBelow(AffineExpr expression, ArrayRef<Value> loopSizes,
+                        Value isEmpty, Value end, const Twine &message);
+
   /// The product of `factors`, which must not be negative or overflow.
   Value countElements(ValueRange factors);
 
@@ -85,9 +92,32 @@ private:
 
 } // namespace
 
+void CheckEmitter::requireEachBelow(AffineExpr expression,
+                                    ArrayRef<Value> loopSizes, Value isEmpty,
+                                    Value end, const Twine &message) {
+  OpBuilder::InsertionGuard guard(builder);
+  SmallVector<Value> position(loopSizes.size(), index(0));
+  builder.setInsertionPointToStart(
+      builder.create<scf::IfOp>(isEmpty, /*withElseRegion=*/true).elseBlock());
+  for (auto [loop, loopSize] : llvm::enumerate(loopSizes)) {
+    if (!expression.isFunctionOfDim(loop))
+      continue;
+    auto each = builder.create<scf::ForOp>(index(0), loopSize, index(1));
+    position[loop] = each.getInductionVar();
+    builder.setInsertionPointToStart(each.getBody());
+  }
+  // There is no value for a division by a constant that is not positive.
+  Value value = affine::expandAffineExpr(builder, builder.getLoc(), expression,
+                                         position, {});
+  require(isBelow(value ? value : end, end), message);
+}
+
 void CheckEmitter::check(linalg::LinalgOp op) {
-  if (!op.hasPureBufferSemantics() || !op.hasDynamicShape())
+  if (!op.hasPureBufferSemantics())
     return;
+  // The verifier compares static sizes, but tries other indices at only two
+  // corners of the loops.
+  SmallVector<int64_t> staticSizes = op.getStaticLoopRanges();
   SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
       builder, op.getLoc(), createLoopSizes(builder, op));
   Value isEmpty = builder.create<arith::ConstantIntOp>(0, 1);
@@ -110,18 +140,30 @@ void CheckEmitter::check(linalg::LinalgOp op) {
   for (OpOperand &operand : op->getOpOperands()) {
     for (auto [dimension, expression] :
          llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
+      IndexRange range = IndexRange::get(expression, staticSizes);
+      auto loop = dyn_cast<AffineDimExpr>(expression);
+      if (loop ? !op.hasDynamicShape()
+               : range.lowest >= 0 &&
+                     range.highest < double(op.getShape(&operand)[dimension]))
+        continue;
+      std::string message = ("dimension " + Twine(dimension) + " of operand " +
+                             Twine(operand.getOperandNumber()) +
+                             " does not match the other operands' sizes")
+                                .str();
       Value actual = size(operand.get(), dimension);
+      if (!loop && !hasExtremesAtCorners(expression, staticSizes)) {
+        requireEachBelow(expression, sizes, isEmpty, actual, message);
+        continue;
+      }
       Value fits;
-      if (auto loop = dyn_cast<AffineDimExpr>(expression))
+      if (loop)
         fits = compare(Predicate::eq, actual, sizes[loop.getPosition()]);
       else
         fits = apply<arith::OrIOp>(
             isEmpty, apply<arith::AndIOp>(
                          isBelow(getExtreme(expression, false), actual),
                          isBelow(getExtreme(expression, true), actual)));
-      require(fits, "dimension " + Twine(dimension) + " of operand " +
-                        Twine(operand.getOperandNumber()) +
-                        " does not match the other operands' sizes");
+      require(fits, message);
     }
   }
 }
@@ -205,6 +247,12 @@ void CheckEmitter::check(memref::ReshapeOp op) {
 void CheckEmitter::check(memref::AllocOp op) {
   countElements(getValueOrCreateConstantIndexOp(builder, op.getLoc(),
                                                 op.getMixedSizes()));
+}
+
+void CheckEmitter::check(memref::DimOp op) {
+  if (auto type = dyn_cast<MemRefType>(op.getSource().getType()))
+    require(isBelow(op.getIndex(), index(type.getRank())),
+            "a dimension is out of range");
 }
 
 void CheckEmitter::forbidDynamicBroadcast(StringRef name, Value operand,
@@ -305,7 +353,7 @@ static void insertChecks(Operation *op) {
   CheckEmitter emitter(op);
   TypeSwitch<Operation *>(op)
       .Case<linalg::LinalgOp, memref::SubViewOp, memref::ExpandShapeOp,
-            memref::ReshapeOp, memref::AllocOp, dnn::MatmulOp,
+            memref::ReshapeOp, memref::AllocOp, memref::DimOp, dnn::MatmulOp,
             dnn::AttentionOp>([&](auto typed) { emitter.check(typed); })
       .Case([&](memref::CopyOp copy) {
         emitter.checkSameShape(copy.getSource(), copy.getTarget());

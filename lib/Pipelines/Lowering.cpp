@@ -22,6 +22,8 @@ using namespace mlir;
 void mlir::amp::addLoweringPasses(OpPassManager &pm) {
   pm.addPass(createTileBatchPass());
   pm.addPass(createBufferizePass());
+  // Affine ops hide divisions and accesses to memory.
+  pm.addPass(createLowerAffinePass());
   // Checks come before canonicalization, which assumes that they hold.
   pm.addNestedPass<func::FuncOp>(createInsertRuntimeChecksPass());
   pm.addPass(createCSEPass());

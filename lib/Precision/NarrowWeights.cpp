@@ -52,7 +52,7 @@ static bool hasFewRows(dnn::MatmulOp matmul, bool isDecoderStep) {
     if (batch != 1)
       size = 1;
   if (!ShapedType::isDynamicShape(rows))
-    return computeProduct(rows) <= kMaxBoundRows;
+    return ShapedType::getNumElements(rows) <= kMaxBoundRows;
 
   auto collapse = matmul.getSource().getDefiningOp<tensor::CollapseShapeOp>();
   if (collapse && rows.size() == 1 && !matmul.getSourcePermutation())

@@ -46,14 +46,15 @@ def InsertRuntimeChecksPass
   let summary = "Check at run time what the types do not prove";
   let description = [{
     On buffers, puts a `cf.assert` before each op that bad input could make
-    touch foreign memory or trap: linalg ops and copies with dynamic sizes,
-    loads and stores, slices, reshapes, casts, allocations and integer divisions.
+    touch foreign memory or trap: linalg ops and copies with dynamic sizes, indexing
+    maps that may leave their operand, loads and stores, slices, reshapes, casts,
+    allocations and integer divisions. Affine ops must have been lowered.
     The runtime checks the operands of `dnn` ops itself, except that it cannot
     tell a dynamic size of 1, which must not be broadcast, from a static one.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-    "::mlir::memref::MemRefDialect"
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
   ];
 }
 

@@ -217,7 +217,8 @@ Value Decomposer::decompose(dnn::PoolOp op) {
                       result, copyElement);
   LoopOperand sums = reduce(op.getSource(), 0, accumulateSum);
   if (op.getKind() == dnn::PoolKind::Average) {
-    auto count = static_cast<double>(computeProduct(op.getWindow()));
+    auto count =
+        static_cast<double>(ShapedType::getNumElements(op.getWindow()));
     return buildLoops(sums, result, [&](ScalarMath &math, ArrayRef<Value> x) {
       return math.divide(x[0], math.constant(count));
     });

@@ -97,7 +97,7 @@ public:
         weights(convolution.weights->get()),
         elementType(getElementTypeOrSelf(weights)),
         channelShape(getChannelShape(convolution)),
-        formula(computeProduct(channelShape)), tracer(formula) {}
+        formula(ShapedType::getNumElements(channelShape)), tracer(formula) {}
 
   std::optional<Norm> match();
 
@@ -311,7 +311,8 @@ bool FoldConvBN::foldOrReport(RewriterBase &rewriter,
                               const Reporter &reporter,
                               llvm::json::Array &entries) {
   // Folding makes a number for each channel, even out of splats.
-  if (computeProduct(getChannelShape(convolution)) > kMaxExpandedSplat)
+  if (ShapedType::getNumElements(getChannelShape(convolution)) >
+      kMaxExpandedSplat)
     return false;
   NormFolder folder(convolution);
   std::optional<Norm> norm = folder.match();

@@ -1,5 +1,6 @@
 add_amp_executable(amp-capi-tests
   AccuracyTest.cpp
+  ServerTest.cpp
   TrainingTest.cpp
 
   LINK_LIBS AmpCAPI GTest::gtest_main

@@ -131,7 +131,7 @@ bool mlir::amp::raisePooling(OpBuilder &builder, Operation *op) {
       init, *start, /*isPool=*/true);
   dnn::PoolKind kind = dnn::PoolKind::Max;
   if (scaling) {
-    if (scaling->dividesBy(computeProduct(sliding->window)))
+    if (scaling->dividesBy(ShapedType::getNumElements(sliding->window)))
       kind = dnn::PoolKind::Average;
     else if (dividesByRealElements(*scaling, *sliding, source, result))
       kind = dnn::PoolKind::AverageExcludePadding;
