@@ -1,6 +1,7 @@
 add_amp_library(AmpEngine
   Array.cpp
   CacheKey.cpp
+  Cancellation.cpp
   CodeGen.cpp
   CompiledCode.cpp
   Compiler.cpp

@@ -1,6 +1,7 @@
 //===- CodeGen.cpp - From the LLVM dialect to machine code ----------------===//
 
 #include "Engine/CodeGen.h"
+#include "Engine/Cancellation.h"
 #include "Support/Constants.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -160,6 +161,7 @@ llvm::Error mlir::amp::emitMachineCode(ModuleOp module, CompiledCode &code,
     return machine.takeError();
 
   llvm::LLVMContext context;
+  skipWorkIfCancelled(context);
   std::unique_ptr<llvm::Module> unit = translateModuleToLLVMIR(module, context);
   if (!unit)
     return llvm::createStringError("the module cannot be translated to LLVM");

@@ -3,6 +3,7 @@
 #include "Engine/Compiler.h"
 #include "Conversion/EntryPointName.h"
 #include "Dialect/Amp/Probe.h"
+#include "Engine/Cancellation.h"
 #include "Engine/CodeGen.h"
 #include "Engine/Frontend.h"
 #include "Engine/OpGraph.h"
@@ -16,6 +17,7 @@
 #include "amp/Dialect/Amp/AmpOps.h"
 #include "amp/Dialect/Amp/Groups.h"
 #include "amp/Pipelines/Pipelines.h"
+#include "amp/Runtime/Runtime.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -124,7 +126,7 @@ static LogicalResult runStage(ModuleOp module,
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
   addPasses(passes);
-  return passes.run(module);
+  return failure(failed(passes.run(module)) || ampQueryCancelled());
 }
 
 static LogicalResult compileModule(ModuleOp module, const CodeOptions &options,
@@ -204,6 +206,7 @@ mlir::amp::compileToCode(std::unique_ptr<llvm::MemoryBuffer> source,
   // An op of an unknown dialect gets a better message after parsing.
   context.allowUnregisteredDialects();
   context.printOpOnDiagnostic(false);
+  skipWorkIfCancelled(context);
 
   CompiledCode code;
   std::string file = source->getBufferIdentifier().str();

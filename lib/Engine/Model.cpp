@@ -2,11 +2,13 @@
 
 #include "Engine/Model.h"
 #include "Engine/CacheKey.h"
+#include "Engine/Cancellation.h"
 #include "Engine/Compiler.h"
 #include "Engine/DiskCache.h"
 #include "Engine/Invocation.h"
 #include "Engine/Jit.h"
 #include "Engine/State.h"
+#include "Support/Limits.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -65,9 +67,14 @@ Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
                                        : std::nullopt;
   std::optional<std::string> key =
       cache ? computeCacheKey(*source, codeOptions) : std::nullopt;
+  auto compile = [&](std::unique_ptr<llvm::MemoryBuffer> buffer) {
+    return runCompilation([&] {
+      return compileToCode(std::move(buffer), codeOptions, options.onNotice)
+          .moveInto(code);
+    });
+  };
   if (!key)
-    return compileToCode(std::move(source), codeOptions, options.onNotice)
-        .moveInto(code);
+    return compile(std::move(source));
 
   if (std::optional<std::string> entry = cache->load(*key)) {
     if (std::optional<CompiledCode> kept = CompiledCode::deserialize(*entry)) {
@@ -78,10 +85,7 @@ Model::Impl::obtainCode(std::unique_ptr<llvm::MemoryBuffer> source) {
       return llvm::Error::success();
     }
   }
-  if (llvm::Error error =
-          compileToCode(llvm::MemoryBuffer::getMemBuffer(*source), codeOptions,
-                        options.onNotice)
-              .moveInto(code))
+  if (llvm::Error error = compile(llvm::MemoryBuffer::getMemBuffer(*source)))
     return error;
   // The policy may have been edited meanwhile.
   if (options.policyFile.empty() ||
@@ -144,6 +148,10 @@ llvm::Error Model::Impl::checkArguments(ArrayRef<Array> arguments) const {
       return llvm::createStringError(
           llvm::formatv("argument {0} must be {1}, not {2}", index, type.str(),
                         array.type.str()));
+    if (!isWithinSizeLimit(array.type.shape, getByteWidth(type.elementType)))
+      return llvm::createStringError(llvm::formatv(
+          "argument {0}, of {1}, is too large: the limit is 2^48 bytes", index,
+          array.type.str()));
     if (array.type.getNumElements() > 0 && !array.data)
       return llvm::createStringError(
           llvm::formatv("the data of argument {0} is missing", index));

@@ -200,11 +200,11 @@ def test_memory_may_run_out_anywhere_in_a_call():
                     result = model(x, w)
                 break
             except amp_mlir.Error as error:
-                assert "memory" in str(error), error
                 causes.add(str(error))
             assert np.array_equal(model(x, w), expected)
             del model
         assert len(causes) > 2, causes
+        assert all("memory" in cause for cause in causes), causes
         assert np.array_equal(result, expected)
 
     in_child(child, NETWORK)
@@ -229,7 +229,8 @@ def test_state_stays_whole_if_memory_runs_out():
         with spare_memory(100):
             assert "no memory" in failure(step, w)
         assert (w == 1).all()
-        assert (step(w) == 2).all() and (w == 2).all()
+        assert (step(w) == 2).all()
+        assert (w == 2).all()
 
     in_child(child, STEP)
 

@@ -74,11 +74,16 @@ def compile_on_a_small_stack(cases):
         assert expected in outcomes[path], (path, outcomes[path][:300])
 
 
+def refusal(*command):
+    done = run_tool(*command)
+    assert done.returncode == 1, (command, done.stderr[:300])
+    return done.stderr
+
+
 def check_refused(paths, message, *passes):
     for path in paths:
         for tool, options in ("amp-opt", passes), ("amp-run", ["--type=f32"]):
-            done = run_tool(tool, path, *options)
-            assert done.returncode == 1 and message in done.stderr, (tool, path, done.stderr[:300])
+            assert message in refusal(tool, path, *options), (tool, path)
     in_child(compile_on_a_small_stack, dict.fromkeys(map(str, paths), message))
 
 
@@ -172,9 +177,11 @@ def splat_convolution(outputs, inputs):
       %x = tensor.splat %one : {source}
       %w = arith.constant dense<0.5> : {weights}
       %zero = arith.constant dense<0.0> : {result}
-      %y = linalg.conv_1d_ncw_fcw ins(%x, %w : {source}, {weights}) outs(%zero : {result}) -> {result}
+      %y = linalg.conv_1d_ncw_fcw ins(%x, %w : {source}, {weights})
+          outs(%zero : {result}) -> {result}
       %s = arith.constant dense<2.0> : tensor<{outputs}xf32>
-      %all = linalg.broadcast ins(%s : tensor<{outputs}xf32>) outs(%zero : {result}) dimensions = [0, 2]
+      %all = linalg.broadcast ins(%s : tensor<{outputs}xf32>)
+          outs(%zero : {result}) dimensions = [0, 2]
       %z = linalg.mul ins(%y, %all : {result}, {result}) outs(%zero : {result}) -> {result}
       %b = linalg.add ins(%z, %all : {result}, {result}) outs(%zero : {result}) -> {result}
       return %b : {result}
@@ -186,8 +193,7 @@ def test_folding_and_packing_expand_no_huge_splat(tmp_path, shape):
     (path,) = save(tmp_path, {"model": splat_convolution(*shape)})
     assert run_tool("amp-opt", path, "--amp-mixed-precision").returncode == 0
     for type in "f32", "bf16":
-        done = run_tool("amp-run", path, f"--type={type}")
-        assert done.returncode == 1 and "no memory for" in done.stderr, done.stderr
+        assert "no memory for" in refusal("amp-run", path, f"--type={type}")
 
 
 RECURSION = """
@@ -243,8 +249,7 @@ def test_huge_headers_are_refused(tmp_path):
     with (tmp_path / "x.npy").open("wb") as file:
         file.write(b"\x93NUMPY\2\0" + (1_000_000_000).to_bytes(4, "little") + b"{")
         file.truncate(1_100_000_000)
-    done = run_tool("amp-run", model, f"--input={tmp_path / 'x.npy'}")
-    assert done.returncode == 1 and "65535" in done.stderr, done.stderr
+    assert "65535" in refusal("amp-run", model, f"--input={tmp_path / 'x.npy'}")
 
     with (tmp_path / "step").open("wb") as file:
         file.write((1_000_000_000).to_bytes(8, "little") + b"{")

@@ -133,7 +133,8 @@ def test_ctrl_c_stops_an_endless_call(loop):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         failure(step, 2**62, w, kind=KeyboardInterrupt)
         assert (w == 1).all()
-        assert step(3, w) == expected and (w == 2).all()
+        assert step(3, w) == expected
+        assert (w == 2).all()
 
     in_child(child, counting(LOOPS[loop]), seconds=20)
 
