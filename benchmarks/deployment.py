@@ -10,8 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-sys.path.append(str(EXAMPLES))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "examples"))
 
 import numpy as np
 
@@ -19,6 +18,7 @@ import resnet50_assets as assets
 import resnet50_export
 from harness import WrongResultError, positive
 
+SOURCE = Path(resnet50_export.__file__).with_name("resnet50.c")
 PROGRAM = ["./resnet50", "image.bin", "labels.txt"]
 
 
@@ -30,7 +30,7 @@ def build_program(folder: Path) -> None:
     compiler = os.environ.get("CC", "clang")
     # A compiler with an older C library of its own does not know all of this system's symbols.
     flags = ["-O2", "-I.", "-Wl,--allow-shlib-undefined", "-o", "resnet50"]
-    call(folder, compiler, EXAMPLES / "resnet50.c", "./resnet50.so", *flags)
+    call(folder, compiler, SOURCE, "./resnet50.so", *flags)
 
 
 def check(folder: Path, amp_run: list[str]) -> str:

@@ -55,6 +55,12 @@ check(STEP, ["--type=f16"], step, results=5, steps=12)
 assert np.fromfile("out2", "f") < 2**24
 assert np.fromfile("out4", "i").tolist() == [0]
 
+# Grouped parameters lie in a flat buffer, which has a narrow copy.
+Path("grouped.mlir").write_text(STEP.read_text().replace("{amp.scaler", "{amp.group, amp.scaler"))
+call("amp-compile", "grouped.mlir", "-o", "model.so", "--type=f16")
+build("groups", "./model.so")
+call("./groups")
+
 # The policy is followed, and the report is that of amp-run.
 Path("policy.yaml").write_text("version: 1\noverrides:\n  - {location: '*', class: deny}\n")
 flags = ["--type=bf16", "--policy=policy.yaml", "--fold=false"]

@@ -13,6 +13,7 @@ using namespace mlir::amp;
 namespace elf = llvm::ELF;
 
 constexpr uint64_t kPageBytes = 4096;
+constexpr uint64_t kMaxSmallBytes = uint64_t{1} << 30;
 
 namespace {
 /// Weights that calls read come first. The others start on a page of their own,
@@ -88,8 +89,12 @@ void mlir::amp::writeWeights(raw_ostream &stream,
 
   std::vector<elf::Elf64_Shdr> sections(Count);
   // Linkers put a large section out of the code's way, so it may pass 2 GiB.
-  sections[Data].sh_name = addName(".lrodata");
-  sections[Data].sh_flags = elf::SHF_ALLOC | elf::SHF_X86_64_LARGE;
+  // But GNU ld may then map it as writable, so only large weights get one.
+  bool isLarge = layout.size > kMaxSmallBytes;
+  sections[Data].sh_name = addName(isLarge ? ".lrodata" : ".rodata");
+  sections[Data].sh_flags = elf::SHF_ALLOC;
+  if (isLarge)
+    sections[Data].sh_flags |= elf::SHF_X86_64_LARGE;
   sections[Symbols].sh_name = addName(".symtab");
   sections[Symbols].sh_link = Names;
   sections[Symbols].sh_info = 1;

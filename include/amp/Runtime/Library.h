@@ -47,7 +47,7 @@ typedef struct AmpLibraryImage {
   const int32_t *preparedRanks;
   const AmpCpuFeature *features;
   const AmpImport *imports;
-  /// The weights that only `prepare` reads, in a read-only mapping of the file.
+  /// The weights that only `prepare` reads, in unwritten pages of the file.
   const char *sourceWeights;
   int64_t sourceWeightBytes;
   int32_t preparedCount, featureCount, importCount;

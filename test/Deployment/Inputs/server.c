@@ -52,7 +52,7 @@ static void testConstantWeights(void) {
   for (int index = 0; index < kThreads * kWidth; ++index)
     rows[index / kWidth][index % kWidth] = (float)(index % 13) - 6;
   CHECK(network_load(&network, &error) == AMP_LIBRARY_OK);
-  // The weights take 4096.
+  // The weights take 2048.
   long resident = countResidentKilobytes("/network.so");
   CHECK(resident > 0 && resident < 1024);
   for (int index = 0; index < kThreads; ++index)
