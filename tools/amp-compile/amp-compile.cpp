@@ -1,5 +1,6 @@
 //===- amp-compile.cpp - Compiles an IR file to a shared library ----------===//
 
+#include "Engine/Cancellation.h"
 #include "Engine/Compiler.h"
 #include "Linker.h"
 #include "Support/Outputs.h"
@@ -141,9 +142,10 @@ static llvm::Error compile(const CompileFlags &flags, Library &library) {
   if (!source)
     return createStringError("cannot read '" + flags.source +
                              "': " + source.getError().message());
-  if (llvm::Error error =
-          compileToCode(std::move(*source), options, printNotice)
-              .moveInto(library.code))
+  if (llvm::Error error = runCompilation([&] {
+        return compileToCode(std::move(*source), options, printNotice)
+            .moveInto(library.code);
+      }))
     return error;
   return checkRanks(library.code);
 }
