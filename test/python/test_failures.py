@@ -237,12 +237,12 @@ def test_state_stays_whole_if_memory_runs_out():
 
 def test_memory_may_run_out_in_a_compilation():
     def child(small):
-        ops = "\n".join(f"%{i + 1} = math.sin %{i} : f32" for i in range(400_000))
-        large = f"func.func @main(%0: f32) -> f32 {{ {ops} return %400000 : f32 }}".encode()
-        with spare_memory(40):
-            assert "out of memory" in failure(amp_mlir.compile, large, "f32")
-        with spare_memory(110):
-            assert "ran out of memory" in failure(amp_mlir.compile, large, "f32")
+        constant = f'dense<"0x{"0123" * 25_000_000}"> : tensor<50000000xi8>'
+        large = f"func.func @main() attributes {{a = {constant}}} {{ return }}".encode()
+        # A copy of the text takes 96 MiB, the stack 64, and each copy of the constant 48.
+        for spare, cause in (50, "while reading"), (130, "cannot start"), (190, "ran out of"):
+            with spare_memory(spare):
+                assert cause in failure(amp_mlir.compile, large, "f32")
         assert amp_mlir.compile(small, "f32")(1, 2).tolist() == [[1, 1]]
 
     in_child(child, FILL)
