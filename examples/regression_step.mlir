@@ -59,11 +59,13 @@ func.func @main(%w: !weights {amp.state = 0 : i64, amp.initial = 0.0 : f32},
   %gradient = amp.gradients %d_w {names = ["w"]} : !weights
 
   // The update.
-  %updated = linalg.map ins(%w, %gradient : !weights, !weights) outs(%new_weights : !weights)
-    (%old: f32, %g: f32) {
-      %change = arith.mulf %rate, %g : f32
-      %new = arith.subf %old, %change : f32
-      linalg.yield %new : f32
-    }
+  %updated = linalg.generic {indexing_maps = [#each, #each, #each],
+                             iterator_types = ["parallel", "parallel"]}
+      ins(%w, %gradient : !weights, !weights) outs(%new_weights : !weights) {
+  ^bb0(%old: f32, %g: f32, %unused: f32):
+    %change = arith.mulf %rate, %g : f32
+    %new = arith.subf %old, %change : f32
+    linalg.yield %new : f32
+  } -> !weights
   return %updated, %loss : !weights, tensor<f32>
 }

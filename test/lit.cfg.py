@@ -17,6 +17,21 @@ config.test_source_root = str(source_dir)
 config.test_exec_root = str(binary_dir / "test")
 config.substitutions.append(("%python", config.python))
 
+# MLIR 22 gives TOSA's target in a pass of its own, and has no quotes on its modes.
+extensions = "bf16,controlflow,fft,variable"
+if config.mlir_version >= 22:
+    validate = '--tosa-attach-target="profiles=pro_int,pro_fp {}" --tosa-validate'
+    # Its default level refuses every pad of rank 4.
+    target, spell = f"extensions={extensions} level=none", """sed '/mode = /s/"//g'"""
+else:
+    validate = '--tosa-validate="profile=pro_int,pro_fp {}"'
+    target, spell = f"extension={extensions}", "cat"
+config.substitutions += [
+    ("%validate-any-level", validate.format("level=none")),
+    ("%validate", validate.format(target)),
+    ("%spell-tosa", spell),
+]
+
 tool_dirs = [binary_dir / "bin", Path(config.filecheck).parent, config.llvm_tools_dir]
 config.environment["PATH"] = os.pathsep.join([*map(str, tool_dirs), os.environ["PATH"]])
 for name in (

@@ -8,6 +8,7 @@
 #define AMP_SUPPORT_MLIRVERSION_H
 
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "llvm/Config/llvm-config.h"
 
 namespace mlir::amp {
@@ -18,6 +19,14 @@ inline void populateIntegerPowerPatterns(RewritePatternSet &patterns) {
   math::populateExpansionPatterns(patterns, {"fpowi"});
 #else
   populateExpandFPowIPattern(patterns);
+#endif
+}
+
+/// Registers `--tosa-validate`, and the pass that tells it the target, if any.
+inline void registerTosaValidationPasses() {
+  tosa::registerTosaValidation();
+#if LLVM_VERSION_MAJOR >= 22
+  tosa::registerTosaAttachTarget();
 #endif
 }
 

@@ -27,12 +27,12 @@ func.func @pins(%x: !t) -> tensor<4xf32> {
 func.func @pinned_region(%c: tensor<i1>, %x: !t) -> !t {
   // CHECK: scf.if
   // CHECK: } {amp.precision = "f32"}
-  %y = tosa.cond_if %c -> (!t) {
+  %y = "tosa.cond_if"(%c) ({
     %0 = tosa.tanh %x : (!t) -> !t
     tosa.yield %0 : !t
-  } else {
+  }, {
     tosa.yield %x : !t
-  } {amp.precision = "f32"}
+  }) {amp.precision = "f32"} : (tensor<i1>) -> !t
   return %y : !t
 }
 

@@ -6,7 +6,9 @@
 func.func @proven(%x: memref<8xf32>, %y: memref<4xf32>, %n: i32) -> i32 {
   %slice = memref.subview %x[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>
   memref.copy %slice, %y : memref<4xf32, strided<[1], offset: 4>> to memref<4xf32>
-  linalg.map outs(%y : memref<4xf32>) () {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      outs(%y : memref<4xf32>) {
+  ^bb0(%unused: f32):
     %i = linalg.index 0 : index
     %v = memref.load %x[%i] : memref<8xf32>
     linalg.yield %v : f32

@@ -122,7 +122,9 @@ func.func @integers_and_masks(%a: !bytes, %b: !words, %mask: !mask, %x: !small)
   %true = arith.constant dense<[true, false, true, true, false]> : tensor<5xi1>
   %parity = linalg.reduce { arith.xori } ins(%both : !mask) outs(%true : tensor<5xi1>) dimensions = [1]
   %zeros = arith.constant dense<0> : tensor<5x5xi32>
-  %products = linalg.matmul_transpose_b ins(%wrapped, %a : !bytes, !bytes) outs(%zeros : tensor<5x5xi32>) -> tensor<5x5xi32>
+  %products = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%wrapped, %a : !bytes, !bytes) outs(%zeros : tensor<5x5xi32>) -> tensor<5x5xi32>
   return %wrapped, %quotient, %both, %chosen, %parity, %products : !bytes, !words, !mask, !small, tensor<5xi1>, tensor<5x5xi32>
 }
 

@@ -5,7 +5,8 @@
 // RUN: sed -E 's/dense_resource<(random|positive)>/dense<0.5>/' %s > %t.mlir
 // RUN: amp-opt %t.mlir --amp-fold-conv-bn --verify-diagnostics -o %t.folded.mlir
 // RUN: FileCheck %s --implicit-check-not='{{(arith|linalg|tensor)\.}}' < %t.folded.mlir
-// RUN: amp-opt %t.folded.mlir --tosa-validate="profile=pro_int,pro_fp level=none" --amp-fold-conv-bn | diff - %t.folded.mlir
+// RUN: amp-opt %t.folded.mlir %validate-any-level -o /dev/null
+// RUN: amp-opt %t.folded.mlir --amp-fold-conv-bn | diff - %t.folded.mlir
 
 // All sizes are 4 where they can be, so that only indexing tells the axes apart.
 !image = tensor<4x4x4x4xf32>

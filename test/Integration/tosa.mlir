@@ -1,8 +1,9 @@
 // The mixed TOSA through upstream's lowering, then both forms through amp-run.
 
-// RUN: %compare %s --types bf16 f16 --loops --via=--amp-mixed-precision=type=TYPE
-// RUN: %compare %s
-// RUN: %compare %s --types bf16 --via=--amp-mixed-precision=type=TYPE
+// RUN: %spell-tosa %s > %t.source.mlir
+// RUN: %compare %t.source.mlir --types bf16 f16 --loops --via=--amp-mixed-precision=type=TYPE
+// RUN: %compare %t.source.mlir
+// RUN: %compare %t.source.mlir --types bf16 --via=--amp-mixed-precision=type=TYPE
 
 !t = tensor<1x8x8xf32>
 !image = tensor<1x8x8x8xf32>
@@ -81,12 +82,12 @@ func.func @control_flow(%x: !t {test.positive}, %w: !t {test.positive}) -> !t {
   } do {
   ^bb0(%sum: !t, %i: !count):
     %early = tosa.greater %i, %half : (!count, !count) -> tensor<i1>
-    %step = tosa.cond_if %early -> (!t) {
+    %step = "tosa.cond_if"(%early) ({
       %product = tosa.matmul %sum, %w, %z, %z : !matmul
       tosa.yield %product : !t
-    } else {
+    }, {
       tosa.yield %w : !t
-    }
+    }) : (tensor<i1>) -> !t
     %update = tosa.mul %step, %small, %shift : (!t, tensor<1x1x1xf32>, !i8) -> !t
     %next = tosa.add %sum, %update : (!t, !t) -> !t
     %left = tosa.sub %i, %one : (!count, !count) -> !count

@@ -1,6 +1,7 @@
 //===- amp-opt.cpp - Runs passes on an IR file ----------------------------===//
 
 #include "Help.h"
+#include "Support/MlirVersion.h"
 #include "Support/Nesting.h"
 #include "Support/OutputFile.h"
 #include "Support/Text.h"
@@ -8,7 +9,6 @@
 #include "amp/Precision/BuiltinPolicy.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -73,7 +73,7 @@ static LogicalResult runPasses(StringRef path, raw_ostream &output,
 
 int main(int argc, char **argv) {
   registerTransformsPasses();
-  tosa::registerTosaValidation();
+  amp::registerTosaValidationPasses();
   amp::registerPasses();
 
   DialectRegistry registry;

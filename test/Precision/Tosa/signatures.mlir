@@ -1,7 +1,8 @@
-// RUN: amp-opt %s --amp-mixed-precision=type=bf16 %validate -o %t
+// RUN: %spell-tosa %s > %t.mlir
+// RUN: amp-opt %t.mlir --amp-mixed-precision=type=bf16 %validate -o %t
 // RUN: FileCheck %s -DT=bf16 --check-prefixes=CHECK,BF16 %pure < %t
 // RUN: amp-opt %t --amp-mixed-precision=type=bf16 | diff %t -
-// RUN: amp-opt %s --amp-mixed-precision=type=f16 %validate -o %t
+// RUN: amp-opt %t.mlir --amp-mixed-precision=type=f16 %validate -o %t
 // RUN: FileCheck %s -DT=f16 --check-prefixes=CHECK,F16 %pure < %t
 // RUN: amp-opt %t --amp-mixed-precision=type=f16 | diff %t -
 
@@ -104,9 +105,9 @@ func.func @followers(%x: !image, %w: !filter, %b: !bias, %mask: tensor<1x8x8x8xi
 func.func @clamps(%x: !image, %w: !filter, %b: !bias) -> !image {
   %z = "tosa.const"() <{values = dense<0.0> : !zero}> : () -> !zero
   %0 = "tosa.conv2d"(%x, %w, %b, %z, %z) <#conv> : !conv
-  // BF16: tosa.clamp {{.*}}max_val = 3.389530e+38 : bf16, min_val = 0.000000e+00 : bf16, nan_mode = "IGNORE"
+  // BF16: tosa.clamp {{.*}}max_val = 3.389530e+38 : bf16, min_val = 0.000000e+00 : bf16, nan_mode = {{"?IGNORE"?}}
   // F16: %[[LOW:.*]] = "tosa.const"() <{values = dense<0.000000e+00> : tensor<1x1x1x1xf16>}>
-  // F16: tosa.maximum %{{.*}}, %[[LOW]] {nan_mode = "IGNORE"}
+  // F16: tosa.maximum %{{.*}}, %[[LOW]] {nan_mode = {{"?IGNORE"?[}]}}
   %1 = tosa.clamp %0 {min_val = 0.0 : f32, max_val = 3.40282347E+38 : f32, nan_mode = "IGNORE"} : !unary
   // BF16: tosa.clamp {{.*}}max_val = 2.000000e+00 : bf16, min_val = -3.389530e+38 : bf16
   // F16: %[[HIGH:.*]] = "tosa.const"() <{values = dense<2.000000e+00> : tensor<1x1x1x1xf16>}>

@@ -44,10 +44,12 @@ func.func @empty(%x: tensor<0xf32>) -> tensor<0xf32> {
 // CHECK: "other.reseed"
 // CHECK: arith.negf
 func.func @side_effect(%x: !t) -> !t {
-  %0 = linalg.map ins(%x : !t) outs(%x : !t) (%v: f32) {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : !t) outs(%x : !t) {
+  ^bb0(%v: f32, %unused: f32):
     %drawn = "other.draw"(%v) : (f32) -> f32
     linalg.yield %drawn : f32
-  }
+  } -> !t
   "other.reseed"() : () -> ()
   %1 = arith.negf %0 : !t
   return %1 : !t

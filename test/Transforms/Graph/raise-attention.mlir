@@ -73,7 +73,9 @@ func.func @collapsed_heads(%q: !tokens, %k: !tokens, %v: !tokens, %mask: tensor<
   %batch = tensor.dim %qs, %c0 : !flat
   %e0 = tensor.empty(%batch) : !scores
   %z0 = linalg.fill ins(%zero : f32) outs(%e0 : !scores) -> !scores
-  %s = linalg.batch_matmul_transpose_b ins(%qs, %ks : !flat, !flat) outs(%z0 : !scores) -> !scores
+  %s = linalg.batch_matmul
+      indexing_maps = [affine_map<(b, m, n, k) -> (b, m, k)>, affine_map<(b, m, n, k) -> (b, n, k)>, affine_map<(b, m, n, k) -> (b, m, n)>]
+      ins(%qs, %ks : !flat, !flat) outs(%z0 : !scores) -> !scores
   %by_head = tensor.expand_shape %s [[0, 1], [2], [3]] output_shape [%n, 3, 5, 5] : !scores into tensor<?x3x5x5xf32>
   %e1 = tensor.empty(%n) : tensor<?x3x5x5xf32>
   %masked = linalg.generic {indexing_maps = [#all, #per_key, #all], iterator_types = #map}
@@ -106,9 +108,13 @@ func.func @collapsed_heads(%q: !tokens, %k: !tokens, %v: !tokens, %mask: tensor<
 func.func @value_on_the_left(%q: !any, %k: !any, %v: !any) -> !any {
   %zero = arith.constant 0.0 : f32
   %zeros = linalg.fill ins(%zero : f32) outs(%q : !any) -> !any
-  %s = linalg.matmul_transpose_b ins(%k, %q : !any, !any) outs(%zeros : !any) -> !any
+  %s = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%k, %q : !any, !any) outs(%zeros : !any) -> !any
   %p = linalg.softmax dimension(0) ins(%s : !any) outs(%q : !any) -> !any
-  %o = linalg.matmul_transpose_a ins(%v, %p : !any, !any) outs(%zeros : !any) -> !any
+  %o = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%v, %p : !any, !any) outs(%zeros : !any) -> !any
   %y = linalg.transpose ins(%o : !any) outs(%q : !any) permutation = [1, 0]
   return %y : !any
 }

@@ -32,7 +32,9 @@ func.func @transposed_by_maps(%x: !m, %w: !m) -> (!m, !m, !m) {
   %0 = linalg.matmul
       indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
       ins(%x, %w : !m, !m) outs(%zeros : !m) -> !m
-  %1 = linalg.matmul_transpose_b ins(%x, %w : !m, !m) outs(%zeros : !m) -> !m
+  %1 = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%x, %w : !m, !m) outs(%zeros : !m) -> !m
   %2 = linalg.contract
       indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (n, m)>]
       ins(%x, %w : !m, !m) outs(%zeros : !m) -> !m

@@ -3,6 +3,8 @@
 !x = tensor<2x?x4xf32>
 #all = affine_map<(b, q, k) -> (b, q, k)>
 #indices = {indexing_maps = [#all], iterator_types = ["parallel", "parallel", "parallel"]}
+#each = affine_map<(b, k) -> (b, k)>
+#tokens = {indexing_maps = [#each, #each], iterator_types = ["parallel", "parallel"]}
 #padded = {indexing_maps = [affine_map<(b, q, k) -> (b, k)>, #all], iterator_types = ["parallel", "parallel", "parallel"]}
 
 // CHECK-LABEL: func @causal(
@@ -85,10 +87,11 @@ func.func @causal_and_padded(%x: !x, %tokens: tensor<2x?xi64>) -> !x {
   %n = tensor.dim %x, %c1 : !x
   %two = arith.constant 2 : i64
   %flags = tensor.empty(%n) : tensor<2x?xi1>
-  %keep = linalg.map ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) (%token: i64) {
+  %keep = linalg.generic #tokens ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) {
+  ^bb0(%token: i64, %unused: i1):
     %is = arith.cmpi sgt, %token, %two : i64
     linalg.yield %is : i1
-  }
+  } -> tensor<2x?xi1>
   %e = tensor.empty(%n, %n) : tensor<2x?x?xf32>
   %mask = linalg.generic #padded ins(%keep : tensor<2x?xi1>) outs(%e : tensor<2x?x?xf32>) {
   ^bb0(%pad: i1, %out: f32):
@@ -112,10 +115,11 @@ func.func @causal_or_padded(%x: !x, %tokens: tensor<2x?xi64>) -> !x {
   %n = tensor.dim %x, %c1 : !x
   %two = arith.constant 2 : i64
   %flags = tensor.empty(%n) : tensor<2x?xi1>
-  %keep = linalg.map ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) (%token: i64) {
+  %keep = linalg.generic #tokens ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) {
+  ^bb0(%token: i64, %unused: i1):
     %is = arith.cmpi sgt, %token, %two : i64
     linalg.yield %is : i1
-  }
+  } -> tensor<2x?xi1>
   %e = tensor.empty(%n, %n) : tensor<2x?x?xi1>
   %mask = linalg.generic #padded ins(%keep : tensor<2x?xi1>) outs(%e : tensor<2x?x?xi1>) {
   ^bb0(%pad: i1, %out: i1):
@@ -158,10 +162,11 @@ func.func @finite_padded(%x: !x, %tokens: tensor<2x?xi64>) -> !x {
   %n = tensor.dim %x, %c1 : !x
   %two = arith.constant 2 : i64
   %flags = tensor.empty(%n) : tensor<2x?xi1>
-  %keep = linalg.map ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) (%token: i64) {
+  %keep = linalg.generic #tokens ins(%tokens : tensor<2x?xi64>) outs(%flags : tensor<2x?xi1>) {
+  ^bb0(%token: i64, %unused: i1):
     %is = arith.cmpi sgt, %token, %two : i64
     linalg.yield %is : i1
-  }
+  } -> tensor<2x?xi1>
   %e = tensor.empty(%n, %n) : tensor<2x?x?xf32>
   %mask = linalg.generic #padded ins(%keep : tensor<2x?xi1>) outs(%e : tensor<2x?x?xf32>) {
   ^bb0(%pad: i1, %out: f32):
