@@ -71,7 +71,8 @@ func.func @branch(%c: tensor<i1>, %x: !t, %w: !t) -> !t {
   }, {
   ^bb0(%a: !t, %b: !t):
     // CHECK: else
-    // CHECK-NEXT: tosa.yield %arg{{.*}} : tensor<1x8x8xf32>
+    // CHECK-NOT: tosa.cast
+    // CHECK: tosa.yield %arg{{.*}} : tensor<1x8x8xf32>
     tosa.yield %a : !t
   }) : (tensor<i1>, !t, !t) -> !t
   return %y : !t
