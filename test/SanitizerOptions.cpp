@@ -1,6 +1,6 @@
 //===- SanitizerOptions.cpp - How sanitized programs run ------------------===//
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 
 extern "C" const char *__asan_default_options() {
   return
@@ -17,4 +17,4 @@ extern "C" const char *__ubsan_default_options() {
   return "abort_on_error=1:print_stacktrace=1";
 }
 
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

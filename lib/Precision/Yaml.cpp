@@ -102,8 +102,12 @@ LogicalResult YamlReader::convertEntries(yaml::MappingNode &mapping,
 }
 
 FailureOr<YamlNode> YamlReader::convert(yaml::Node *node, unsigned depth) {
-  if (!node || hasSyntaxError)
+  if (hasSyntaxError)
     return failure();
+  // LLVM gives up without a word on a directive that it does not understand.
+  if (!node)
+    return emitError(locate(SMLoc()), "invalid YAML: the document is cut short "
+                                      "or has a malformed '%' directive");
   YamlNode result{YamlNode::Kind::Null, locate(node->getSourceRange().Start)};
   if (depth > kMaxYamlDepth)
     return emitError(result.location, "this is nested too deeply");
