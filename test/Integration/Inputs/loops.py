@@ -1,4 +1,4 @@
-"""Runs IR as plain scalar loops, lowered by upstream MLIR and compiled by clang.
+"""Runs IR as plain scalar loops, lowered by upstream MLIR and compiled by llc.
 
 Of amp-mlir, only --amp-decompose-dnn takes part.
 """
@@ -31,13 +31,16 @@ TOSA_PASSES = (
     " tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor, tosa-to-arith, cse))"
 )
 
-PASSES = [
+BUFFER_PASSES = [
     f"--transform-preload-library=transform-library-paths={Path(__file__).with_name('softmax.mlir')}",
     "--transform-interpreter",
     "--convert-elementwise-to-linalg",
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops"
     " function-boundary-type-conversion=identity-layout-map",
     "--convert-bufferization-to-memref",
+]
+
+LOOP_PASSES = [
     "--convert-linalg-to-loops",
     "--expand-strided-metadata",
     "--lower-affine",
@@ -135,13 +138,18 @@ class Loops:
         ir = run_tool("amp-opt", source, "--amp-decompose-dnn")
         if b"tosa." in ir:
             ir = run_tool("mlir-opt", TOSA_PASSES, stdin=ir)
-        ir = run_tool("mlir-opt", *PASSES, stdin=ir)
+        self.link(run_tool("mlir-opt", *BUFFER_PASSES, *LOOP_PASSES, stdin=ir), library)
+
+    def link(self, ir, library, *objects):
         ir = run_tool("mlir-translate", "--mlir-to-llvmir", stdin=ir)
+        # The llc beside mlir-translate reads its IR, as a clang of another version may not.
+        code = f"{library}.o"
+        run_tool("llc", "-O0", "--relocation-model=pic", "--filetype=obj", "-o", code, stdin=ir)
         # Strided copies call into this library.
         libraries = Path(shutil.which("mlir-opt")).resolve().parent.parent / "lib"
         support = min(libraries.glob("libmlir_c_runner_utils.so*"))
         flags = ["-w", "-shared", "-fPIC", "-Wl,-Bsymbolic", f"-Wl,-rpath,{libraries}"]
-        run_tool("clang", *flags, "-o", library, support, "-x", "ir", "-", "-lm", stdin=ir)
+        run_tool("clang", *flags, "-o", library, code, *objects, support, "-lm")
         self.library = ctypes.CDLL(str(library))
 
     def run(self, function, arguments):
