@@ -55,6 +55,35 @@ static LogicalResult expandRoundingToBf16(arith::TruncFOp op,
   return success();
 }
 
+/// LLVM would call a function that libgcc has only since GCC 13. The way
+/// through f32 rounds to odd, so that the second rounding gives what one would.
+static LogicalResult expandDoubleToBf16(arith::TruncFOp op,
+                                        PatternRewriter &rewriter) {
+  if (!op.getIn().getType().isF64() || !op.getType().isBF16() ||
+      op.getRoundingmode())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Value nearest =
+      builder.create<arith::TruncFOp>(builder.getF32Type(), op.getIn());
+  Value exact = builder.create<math::AbsFOp>(op.getIn());
+  Value rounded = builder.create<math::AbsFOp>(
+      builder.create<arith::ExtFOp>(builder.getF64Type(), nearest));
+  auto oneIf = [&](arith::CmpFPredicate predicate) -> Value {
+    return builder.create<arith::ExtUIOp>(
+        builder.getI32Type(),
+        builder.create<arith::CmpFOp>(predicate, rounded, exact));
+  };
+  Value bits = builder.create<arith::BitcastOp>(builder.getI32Type(), nearest);
+  Value truncated =
+      builder.create<arith::SubIOp>(bits, oneIf(arith::CmpFPredicate::OGT));
+  Value odd =
+      builder.create<arith::OrIOp>(truncated, oneIf(arith::CmpFPredicate::ONE));
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(
+      op, op.getType(),
+      builder.create<arith::BitcastOp>(builder.getF32Type(), odd));
+  return success();
+}
+
 namespace {
 struct ExpandMath : amp::impl::ExpandMathPassBase<ExpandMath> {
   void runOnOperation() override {
@@ -62,6 +91,7 @@ struct ExpandMath : amp::impl::ExpandMathPassBase<ExpandMath> {
     RewritePatternSet polynomials(context);
     populateMathAlgebraicSimplificationPatterns(polynomials);
     polynomials.add(expandRoundingToBf16);
+    polynomials.add(expandDoubleToBf16);
     amp::populateIntegerPowerPatterns(polynomials);
     populateMathPolynomialApproximationPatterns(polynomials, hasGoodPolynomial);
     if (failed(applyPatternsGreedily(getOperation(), std::move(polynomials))))

@@ -48,7 +48,8 @@ void InsertPolls::emitPoll(ImplicitLocOpBuilder &builder, StringRef name) {
 void InsertPolls::pollInLoops(func::FuncOp function, bool isTask) {
   SmallVector<Operation *> loops;
   function.walk([&](Operation *op) {
-    if (isa<scf::WhileOp>(op) || (!isTask && isa<scf::ForOp>(op)))
+    if (isa<scf::WhileOp, scf::ParallelOp, scf::ForallOp>(op) ||
+        (isa<scf::ForOp>(op) && (!isTask || op->hasAttr(kLongLoopAttrName))))
       loops.push_back(op);
   });
   if (loops.empty())

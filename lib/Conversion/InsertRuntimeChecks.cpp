@@ -199,13 +199,15 @@ void CheckEmitter::check(memref::SubViewOp op) {
 }
 
 Value CheckEmitter::countElements(ValueRange factors) {
-  Value count = index(1);
+  // Strides are products too, so a size of 0 does not excuse the others.
+  Value count = index(1), span = count;
   Value limit = index(kMaxElements);
   for (Value factor : factors) {
-    Value room =
-        apply<arith::DivUIOp>(limit, apply<arith::MaxUIOp>(count, index(1)));
-    require(compare(Predicate::ule, factor, room),
+    require(compare(Predicate::ule, factor,
+                    apply<arith::DivUIOp>(
+                        limit, apply<arith::MaxUIOp>(span, index(1)))),
             "a tensor's size is negative or too large");
+    span = apply<arith::MulIOp>(span, apply<arith::MaxUIOp>(factor, index(1)));
     count = apply<arith::MulIOp>(count, factor);
   }
   return count;
@@ -361,8 +363,9 @@ static void insertChecks(Operation *op) {
       .Case([&](memref::CastOp cast) {
         emitter.checkSameShape(cast.getSource(), cast.getDest());
       })
-      .Case<memref::LoadOp, memref::StoreOp>([&](auto access) {
-        emitter.checkIndices(access.getMemRef(), access.getIndices());
+      .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
+            memref::GenericAtomicRMWOp>([&](auto access) {
+        emitter.checkIndices(access.getMemref(), access.getIndices());
       })
       .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
             arith::FloorDivSIOp>([&](auto division) {

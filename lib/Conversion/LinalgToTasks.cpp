@@ -115,6 +115,17 @@ static DictionaryAttr describeTask(linalg::LinalgOp op) {
   });
 }
 
+/// Short loops, such as those over a window, stay free to be unrolled.
+static void markLongLoops(linalg::LinalgOp op) {
+  constexpr int64_t kMaxShortLoop = 64;
+  op->walk([](scf::ForOp loop) {
+    std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
+    std::optional<int64_t> upper = getConstantIntValue(loop.getUpperBound());
+    if (!lower || !upper || *lower < 0 || *upper < 0 || *upper > kMaxShortLoop)
+      loop->setAttr(kLongLoopAttrName, UnitAttr::get(loop.getContext()));
+  });
+}
+
 namespace {
 struct LinalgToTasks : amp::impl::LinalgToTasksPassBase<LinalgToTasks> {
   void runOnOperation() override;
@@ -129,6 +140,7 @@ void LinalgToTasks::outline(linalg::LinalgOp op, SymbolTable &symbols,
                             llvm::StringMap<func::FuncOp> &functions) {
   Location loc = op.getLoc();
   IRRewriter rewriter(op);
+  markLongLoops(op);
   LoopNest nest(rewriter, op);
   SmallVector<Value> arguments = {
       rewriter.create<arith::ConstantIndexOp>(loc, 0), nest.getNumTasks(),

@@ -21,6 +21,9 @@ constexpr llvm::StringLiteral kTaskAttrName = "amp_runtime.task";
 /// through another.
 constexpr llvm::StringLiteral kDisjointAttrName = "amp_runtime.disjoint";
 
+/// On a loop in a task: it came from the op's body, and may be long.
+constexpr llvm::StringLiteral kLongLoopAttrName = "amp_runtime.long";
+
 /// The leading arguments of a task function: begin, end and iterations.
 constexpr unsigned kNumTaskRangeArguments = 3;
 

@@ -85,7 +85,7 @@ static SetVector<StringRef> findReachedSymbols(ModuleOp module,
 static llvm::Error takeConstants(ModuleOp module, CompiledCode &code) {
   for (auto global : module.getOps<LLVM::GlobalOp>()) {
     auto value = dyn_cast_if_present<ElementsAttr>(global.getValueOrNull());
-    if (!value)
+    if (!value || !global.getConstant())
       continue;
     // Dense booleans are stored as bits, and a splat as one element.
     bool isResource = isa<DenseResourceElementsAttr>(value);

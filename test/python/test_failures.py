@@ -33,7 +33,7 @@ STACK = """func.func @main(%n: index) -> f32 {
 
 def test_sizes_and_strides_that_overflow():
     def child(*texts):
-        cut, fill, stack = (amp_mlir.compile(text, "f32") for text in texts)
+        cut, fill, empty, stack = (amp_mlir.compile(text, "f32") for text in texts)
         x = np.arange(10, dtype=np.int8)
         for bad in (0, 5, 2**62), (0, 3, -(2**63)), (0, -1, 1), (-1, 2, 1), (2**63 - 1, 2, 1):
             assert "a slice is out of range" in failure(cut, x, *bad)
@@ -43,12 +43,14 @@ def test_sizes_and_strides_that_overflow():
 
         for bad in (2**32, 2**32), (2**62, 4), (-1, -1), (0, -1):
             assert "negative or too large" in failure(fill, *bad)
+        assert "negative or too large" in failure(empty, 2**55, 2**55)
+        assert empty(2, 3).shape == (0, 2, 3)
         assert "no memory for" in failure(fill, 2**20, 2**20)
         assert fill(1, 2).tolist() == [[1, 1]]
         assert "no memory for" in failure(stack, 2**40)
         assert stack(2**24) == 1
 
-    in_child(child, SLICE, FILL, STACK)
+    in_child(child, SLICE, FILL, FILL.replace("<?", "<0x?"), STACK)
 
 
 def gather(index, size="?"):
@@ -71,6 +73,10 @@ def scalar(body, type="index"):
 
 LOAD = """%m = bufferization.to_buffer %x read_only : tensor<4xf32> to memref<4xf32>
           %y = affine.load %m[%n] : memref<4xf32>"""
+ATOMIC = """%m = memref.get_global @g : memref<4xi64>
+            %one = arith.constant 1 : i64
+            %y = memref.atomic_rmw addi %one, %m[%n] : (i64, memref<4xi64>) -> i64"""
+GLOBAL = 'memref.global "private" @g : memref<4xi64> = dense<7> '
 MISMATCH = "does not match the other operands' sizes"
 # The IR, an `n` that is out of range and its message, and one that is in range and its result.
 INDEXING = [
@@ -82,6 +88,7 @@ INDEXING = [
     (gather("(i - j) * 100000", 1001), 0, MISMATCH, None, None),
     (scalar("%y = tensor.dim %x, %n : tensor<4xf32>"), 2**40, "dimension is out of range", 0, 4),
     (scalar(LOAD, "f32"), 2**40, "index is out of range", 3, 3),
+    (GLOBAL + scalar(ATOMIC, "i64"), 2**40, "index is out of range", 3, 7),
     (scalar("%y = affine.apply affine_map<()[s] -> (7 mod s)>()[%n]"), 0, "by zero", 4, 3),
 ]
 

@@ -104,13 +104,32 @@ WHILE = """%count, %result = scf.while (%i = %c0, %x = %one) : (index, f32) -> (
     %y = math.cos %x : f32
     scf.yield %j, %y : index, f32 }"""
 
+FOR = """%result = scf.for %i = %c0 to %n step %c1 iter_args(%x = %one) -> f32 {
+    %y = math.cos %x : f32
+    scf.yield %y : f32 }"""
+
+
+def in_task(loop):
+    return f"""%all = tensor.generate {{ ^bb0(%k: index): {loop}
+        tensor.yield %result : f32 }} : !t
+      %result = tensor.extract %all[%c0] : !t"""
+
+
 LOOPS = {
     "while": WHILE,
-    "for": """%result = scf.for %i = %c0 to %n step %c1 iter_args(%x = %one) -> f32 {
-        %y = math.cos %x : f32
-        scf.yield %y : f32 }""",
-    "while in a task": f"""%all = tensor.generate {{ ^bb0(%k: index): {WHILE}
-        tensor.yield %result : f32 }} : !t
+    "for": FOR,
+    "while in a task": in_task(WHILE),
+    "for in a task": in_task(FOR),
+    "parallel": """%result = scf.parallel (%i) = (%c0) to (%n) step (%c1) init(%one) -> f32 {
+        scf.reduce(%one : f32) { ^bb0(%a: f32, %b: f32):
+          %sum = arith.addf %a, %b : f32
+          scf.reduce.return %sum : f32 } }""",
+    "forall": """%all = scf.forall (%i) in (%n) shared_outs(%x = %ones) -> !t {
+        %old = tensor.extract %x[%c0] : !t
+        %y = math.cos %old : f32
+        %new = tensor.insert %y into %x[%c0] : !t
+        scf.forall.in_parallel {
+          tensor.parallel_insert_slice %new into %x[0] [4] [1] : !t into !t } }
       %result = tensor.extract %all[%c0] : !t""",
     "one long op": """%most = arith.constant 1000000 : index
       %size = arith.minui %n, %most : index
@@ -201,3 +220,15 @@ def test_ctrl_c_stops_a_tool(tmp_path, tool):
         assert process.wait(600) == -signal.SIGINT
     assert output.read_text() == "earlier"
     assert sorted(tmp_path.iterdir()) == [source, output]
+
+
+def test_an_ignored_hangup_loses_nothing(tmp_path):
+    source, output = tmp_path / "model.mlir", tmp_path / "output.mlir"
+    os.mkfifo(source)
+    with subprocess.Popen(["nohup", TOOLS / "amp-opt", source, "-o", output]) as process:
+        # The tool creates its output before it opens its input.
+        with source.open("w") as pipe:
+            process.send_signal(signal.SIGHUP)
+            pipe.write(counting(FOR))
+        assert process.wait(600) == 0
+    assert "scf.for" in output.read_text()

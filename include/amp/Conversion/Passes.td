@@ -103,8 +103,8 @@ def InsertPollsPass : Pass<"amp-insert-polls", "::mlir::ModuleOp"> {
   let summary = "Let the host cancel loops, and stop runaway recursion";
   let description = [{
     A function's loops count their iterations together, and call `ampPoll` after
-    every 4096. The loop nests of tasks are left alone, since the runtime polls
-    between their ranges. A function that another calls starts with
+    every 4096. A task's own loop nest is left alone, since the runtime polls
+    between its ranges. A function that another calls starts with
     `ampEnterFunction`, which also checks the stack.
   }];
   let dependentDialects = [
