@@ -1,5 +1,6 @@
 add_amp_library(AmpSupport
   BytecodeNesting.cpp
+  CompilerFlags.cpp
   Constants.cpp
   LargeStack.cpp
   Locations.cpp
@@ -12,6 +13,7 @@ add_amp_library(AmpSupport
   Table.cpp
   TextNesting.cpp
   Text.cpp
+  Tool.cpp
   ToolHelp.cpp
   TypeNames.cpp
 )

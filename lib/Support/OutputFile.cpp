@@ -5,6 +5,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
+#include <filesystem>
+
 using namespace mlir;
 using namespace mlir::amp;
 namespace fs = llvm::sys::fs;
@@ -35,6 +37,11 @@ std::error_code OutputFile::resolve(StringRef path) {
   if (std::error_code error = fs::status(path, status)) {
     if (error != std::errc::no_such_file_or_directory || path.empty())
       return error;
+    if (fs::is_symlink_file(path)) {
+      std::filesystem::path link = path.str();
+      link = link.parent_path() / std::filesystem::read_symlink(link, error);
+      return error ? error : resolve(link.native());
+    }
     StringRef folder = llvm::sys::path::parent_path(path);
     error = fs::real_path(folder.empty() ? "." : folder, target);
     llvm::sys::path::append(target, llvm::sys::path::filename(path));

@@ -13,13 +13,19 @@ static llvm::Error cannotWrite(const Output &output, const Twine &cause) {
                                  output.path + "': " + cause);
 }
 
-llvm::Error mlir::amp::checkOutputs(ArrayRef<Output> outputs) {
+llvm::Error mlir::amp::checkOutputs(ArrayRef<Output> outputs,
+                                    ArrayRef<InputPath> inputs) {
   llvm::StringMap<const Output *> targets;
   for (const Output &output : outputs) {
     OutputFile file;
     if (std::error_code error =
             file.open(output.path, OutputFile::OnSignal::Remove))
       return cannotWrite(output, error.message());
+    for (const InputPath &input : inputs)
+      if (!file.isInPlace() && !(input.isArgument && output.isResult) &&
+          llvm::sys::fs::equivalent(output.path, input.path))
+        return llvm::createStringError(output.name + " would overwrite " +
+                                       input.name + " in '" + input.path + "'");
     const Output *first =
         targets.try_emplace(file.getTarget(), &output).first->second;
     if (first == &output || file.getTarget() == "/dev/null")

@@ -19,9 +19,17 @@ struct Output {
   bool isResult = false;
 };
 
-/// Checks that the paths name different files that can be written. Changes
-/// none.
-llvm::Error checkOutputs(ArrayRef<Output> outputs);
+/// A file that a tool reads.
+struct InputPath {
+  std::string name;
+  std::string path;
+  /// Whether it holds arrays, which a result may replace.
+  bool isArgument = false;
+};
+
+/// Checks that the paths name different files that can be written, and that
+/// are none of `inputs`. Changes none.
+llvm::Error checkOutputs(ArrayRef<Output> outputs, ArrayRef<InputPath> inputs);
 
 /// If one cannot be written, every file stays as it was. A pipe, a device or
 /// `-` is written in place.

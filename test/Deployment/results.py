@@ -49,6 +49,37 @@ check(MODELS, ["--entry=pick"], mixed, [5], results=6)
 assert np.fromfile("out0", "h").tolist() == [8]
 check(MODELS, ["--entry=nothing"], [], results=0)
 
+# A global that is written does not lie among the read-only weights.
+Path("global.mlir").write_text(f"""
+memref.global "private" @g : memref<64xf32> = dense<{[float(i) for i in range(64)]}>
+func.func @main(%i: index) -> f32 {{
+  %g = memref.get_global @g : memref<64xf32>
+  %x = memref.load %g[%i] : memref<64xf32>
+  %y = arith.addf %x, %x : f32
+  memref.store %y, %g[%i] : memref<64xf32>
+  return %y : f32
+}}""")
+check("global.mlir", [], [np.int64(5)], steps=2)
+assert np.fromfile("out0", "f").tolist() == [20]
+
+# Doubles are rounded to bf16 once, and without a function that older systems lack.
+Path("round.mlir").write_text("""
+func.func @main(%x: tensor<?xf64>) -> tensor<?xbf16> {
+  %y = arith.truncf %x : tensor<?xf64> to tensor<?xbf16>
+  return %y : tensor<?xbf16>
+}""")
+below = np.arange(0x7F7F, dtype="u4")
+lower, upper = ((bits << 16).view("f").astype("d") for bits in (below, below + 1))
+ties = (lower + upper) / 2
+doubles = np.r_[np.nextafter(ties, 0), ties, np.nextafter(ties, np.inf), 1e-300, 1e300, np.inf]
+rounded = np.r_[below, below + below % 2, below + 1, 0, 0x7F80, 0x7F80]
+doubles = np.r_[doubles, -doubles, np.nan]
+run_library("round.mlir", ["--type=f32"], {0: doubles}, [doubles.size])
+*numbers, nan = np.fromfile("out0", "u2")
+np.testing.assert_array_equal(numbers, np.r_[rounded, rounded + 0x8000])
+assert nan & 0x7FFF > 0x7F80
+assert "GCC_" not in call("llvm-readelf", "-V", "model.so").stdout
+
 # The first step is redone until the scale fits.
 step = [np.zeros((16, 4), "f"), rng.standard_normal((64, 16), "f"), w[:16, :4].copy()]
 check(STEP, ["--type=f16"], step, results=5, steps=12)

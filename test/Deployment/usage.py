@@ -13,8 +13,10 @@ write_network("in.mlir")
 Path("bad.mlir").write_text("func.func @main(")
 deep = f"tensor<{'1x' * 17}f32>"
 Path("deep.mlir").write_text(f"func.func @main(%x: {deep}) -> {deep} {{ return %x : {deep} }}")
-Path("temp").mkdir()
-os.environ["TMPDIR"] = os.path.abspath("temp")
+Path("own.h").write_text("int own(void);")
+Path("own.yaml").write_text("version: 1")
+Path("temp%").mkdir()
+os.environ["TMPDIR"] = os.path.abspath("temp%")
 call(TOOL, "in.mlir", "-o", "m.so")
 
 
@@ -27,7 +29,7 @@ def check(text, *arguments, **options):
     message = call(TOOL, *arguments, status=1, **options).stderr
     assert text in message, message
     assert snapshot() == before
-    assert not os.listdir("temp")
+    assert not os.listdir("temp%")
 
 
 usual = ["in.mlir", "-o", "m.so", "--type=f16"]
@@ -44,6 +46,9 @@ check("give a --prefix", "in.mlir", "-o", "3d.so")
 check("the header: cannot write 'none/m.h'", *usual, "--header=none/m.h")
 check("the library goes there", *usual, "--header=m.so")
 check("would overwrite the IR", *usual, "--header=in.mlir")
+check("would overwrite the policy", *usual, "--policy=own.yaml", "--report=own.yaml")
+check("'own.h', which amp-compile did not write", "in.mlir", "-o", "libown.so")
+check("cannot go beside '/dev/null'", "in.mlir", "-o", "/dev/null")
 check("No space left", *usual, "--header=/dev/full")
 check("no linker is on PATH", *usual, env=os.environ | {"PATH": os.environ["TMPDIR"]})
 check("cannot find the linker 'no-ld'", *usual, "--linker=no-ld")

@@ -64,6 +64,26 @@ assert set(map(str, snapshot())) == {"x.npy", "old.npy", "link.npy", "50%/y.npy"
 run_pair("x.npy", old)
 assert_same(np.load("x.npy"), x)
 
+# Nothing else that is read is replaced.
+Path("own.mlir").write_text(Path(IDENTITIES).read_text())
+Path("own.yaml").write_text("version: 1")
+reads = "own.mlir", "--entry=pair", "--policy=own.yaml", "--input=x.npy"
+before = snapshot()
+for flags, message in [
+    (["--report=own.mlir"], "the report would overwrite the IR in 'own.mlir'"),
+    (["--html=./own.yaml"], "the page would overwrite the policy"),
+    (["--compare-json=x.npy"], "the comparison would overwrite an input"),
+    (["--output=own.mlir", "--output=y.npy"], "result 0 would overwrite the IR"),
+    (["--tune", "--max-error=1", "--tuned-policy=own.mlir"], "would overwrite the IR"),
+]:
+    assert message in run(*reads, *flags, status=1).stderr.decode()
+assert snapshot() == before
+
+# A link may lead to a file that is not there yet.
+Path("50%/ahead.npy").symlink_to("../later.npy")
+run_pair("50%/ahead.npy", old)
+assert_same(np.load("later.npy"), x)
+
 # Standard output and pipes are written in place.
 os.mkfifo("pipe")
 with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:

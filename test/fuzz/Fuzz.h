@@ -22,7 +22,7 @@ bool readNpz(StringRef bytes);
 bool readCacheEntry(StringRef bytes);
 bool readDialects(StringRef bytes);
 bool readNesting(StringRef bytes);
-bool readOldSyntax(StringRef bytes);
+bool readOldSyntax(StringRef encoded);
 bool readPolicy(StringRef bytes);
 bool readStableHloAttribute(StringRef bytes);
 

@@ -1,5 +1,6 @@
 //===- Text.cpp - Targets that read IR and policies -----------------------===//
 
+#include "Support/Text.h"
 #include "Fuzz.h"
 #include "Precision/ModelRegistry.h"
 #include "Precision/Selection.h"
@@ -98,7 +99,10 @@ bool fuzz::readNesting(StringRef bytes) {
   return !llvm::errorToBool(checkNesting({text, "input"}, DialectRegistry()));
 }
 
-bool fuzz::readOldSyntax(StringRef bytes) {
+bool fuzz::readOldSyntax(StringRef encoded) {
+  std::unique_ptr<llvm::MemoryBuffer> text =
+      decodeText(llvm::MemoryBuffer::getMemBufferCopy(encoded));
+  StringRef bytes = text->getBuffer();
   std::optional<std::string> hint = explainOldSyntax(bytes);
   if (!hint)
     return false;

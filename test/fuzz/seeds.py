@@ -81,6 +81,8 @@ def old_syntax():
     yield "func @main() {\n  %0 = linalg.init_tensor [2] : tensor<2xf32>\n}"
     yield "%1 = tensor.expand_shape %0 [[0, 1]] : tensor<2xf32> into tensor<1x2xf32>"
     yield '%2 = "tosa.conv2d"(%0, %1, %b) // tosa.mul {shift = 0}'
+    for encoding in ("utf-8-sig", "utf-16"):
+        yield "func @main() // é\r\n".encode(encoding)
 
 
 def policy():

@@ -83,9 +83,9 @@ static void describeSignature(raw_ostream &stream, const CompiledCode &code) {
 
 void mlir::amp::writeHeader(raw_ostream &stream, const Library &library) {
   const std::string &prefix = library.prefix;
-  stream << "// Written by amp-compile: the function "
-         << quote(library.code.name) << ", in " << library.type << ", for "
-         << library.target.cpu << ".\n//\n";
+  stream << kHeaderMark << ": the function " << quote(library.code.name)
+         << ", in " << library.type << ", for " << library.target.cpu
+         << ".\n//\n";
   describeSignature(stream, library.code);
 
   stream << "\n#ifndef AMP_COMPILED_" << prefix << "_H\n#define AMP_COMPILED_"

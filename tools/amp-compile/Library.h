@@ -32,6 +32,9 @@ uint64_t getSourceWeightBytes(ArrayRef<ExternalConstant> constants);
 
 void writeHeader(raw_ostream &stream, const Library &library);
 
+/// What each header starts with.
+constexpr llvm::StringLiteral kHeaderMark = "// Written by amp-compile";
+
 } // namespace mlir::amp
 
 #endif // TOOLS_AMP_COMPILE_LIBRARY_H

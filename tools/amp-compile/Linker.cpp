@@ -12,6 +12,7 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 
+#include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
 
@@ -74,12 +75,14 @@ public:
   }
 
   llvm::Error create() {
-    SmallString<128> created;
-    if (std::error_code error =
-            fs::createUniqueDirectory("amp-compile", created))
+    // `fs::createUniqueDirectory` misreads a `%` in the parent's name.
+    SmallString<128> parent;
+    llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+    std::string created = (parent + "/amp-compile-XXXXXX").str();
+    if (!mkdtemp(created.data()))
       return createStringError("cannot create a temporary folder (see "
                                "TMPDIR): " +
-                               error.message());
+                               llvm::errnoAsErrorCode().message());
     folder = created;
     return llvm::Error::success();
   }

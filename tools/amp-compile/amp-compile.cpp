@@ -3,29 +3,23 @@
 #include "Engine/Cancellation.h"
 #include "Engine/Compiler.h"
 #include "Linker.h"
+#include "Support/CompilerFlags.h"
 #include "Support/Outputs.h"
+#include "Support/Tool.h"
 #include "Support/ToolHelp.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/WithColor.h"
-
-#include <csignal>
 
 using namespace mlir;
 using namespace mlir::amp;
 using llvm::createStringError;
-namespace cl = llvm::cl;
 
 namespace {
-struct CompileFlags {
-  cl::OptionCategory category{"amp-compile options"};
-  cl::opt<std::string> source{cl::Positional,
-                              cl::desc("<IR as text or bytecode, or ->"),
-                              cl::init("-"), cl::cat(category)};
+struct CompileFlags : CompilerFlags {
+  CompileFlags() : CompilerFlags("amp-compile options") {}
+
   cl::opt<std::string> output{"o", cl::desc("The shared library to write"),
                               cl::value_desc("model.so"), cl::cat(category)};
   cl::opt<std::string> header{
@@ -40,27 +34,6 @@ struct CompileFlags {
       cl::desc("The CPU to compile for, such as x86-64-v3 or sapphirerapids "
                "(default: native, this one)"),
       cl::value_desc("name"), cl::init("native"), cl::cat(category)};
-  cl::opt<std::string> type{
-      "type",
-      cl::desc("The narrow type (default: auto, the best that the target CPU "
-               "has); f32 runs the IR as written"),
-      cl::value_desc("auto|bf16|f16|f32"), cl::init("auto"), cl::cat(category)};
-  cl::opt<std::string> entry{
-      "entry",
-      cl::desc("The function to compile (default: main, or else the only "
-               "public one)"),
-      cl::value_desc("name"), cl::cat(category)};
-  cl::opt<bool> fold{
-      "fold",
-      cl::desc("Fold batch norm into convolutions, unless --fold=false"),
-      cl::init(true), cl::cat(category)};
-  cl::opt<std::string> policy{
-      "policy",
-      cl::desc("Changes to the policy that amp-opt --print-policy prints"),
-      cl::value_desc("file.yaml"), cl::cat(category)};
-  cl::opt<std::string> report{"report",
-                              cl::desc("Where each decision and its reason go"),
-                              cl::value_desc("file.json"), cl::cat(category)};
   cl::opt<std::string> runtimePath{
       "runtime-path",
       cl::desc("Where the library looks for libAmpRuntime: a folder, $ORIGIN, "
@@ -105,11 +78,23 @@ static llvm::Expected<std::string> choosePrefix(const CompileFlags &flags) {
       "then letters, digits or '_'" + (isGiven ? "" : ": give a --prefix"));
 }
 
-static std::string getHeaderPath(const CompileFlags &flags) {
+static llvm::Expected<std::string> chooseHeaderPath(const CompileFlags &flags) {
   if (flags.header.getNumOccurrences() > 0)
     return flags.header;
+  bool isDevice = false;
+  if (!llvm::sys::fs::is_other(flags.output, isDevice) && isDevice)
+    return createStringError("the header cannot go beside '" + flags.output +
+                             "': give a --header");
   SmallString<128> path = llvm::sys::path::parent_path(flags.output);
   llvm::sys::path::append(path, getLibraryName(flags.output) + ".h");
+  // The user has not named this file, and may have written it.
+  if (llvm::sys::fs::is_regular_file(path))
+    if (auto earlier = llvm::MemoryBuffer::getFile(path);
+        earlier && (*earlier)->getBufferSize() > 0 &&
+        !(*earlier)->getBuffer().starts_with(kHeaderMark))
+      return createStringError("the header would overwrite '" + path +
+                               "', which amp-compile did not write: give a "
+                               "--header");
   return path.str().str();
 }
 
@@ -138,10 +123,9 @@ static llvm::Error compile(const CompileFlags &flags, Library &library) {
     return error;
   library.type = options.type;
 
-  auto source = llvm::MemoryBuffer::getFileOrSTDIN(flags.source);
+  auto source = flags.readSource();
   if (!source)
-    return createStringError("cannot read '" + flags.source +
-                             "': " + source.getError().message());
+    return source.takeError();
   if (llvm::Error error = runCompilation([&] {
         return compileToCode(std::move(*source), options, printNotice)
             .moveInto(library.code);
@@ -151,15 +135,14 @@ static llvm::Error compile(const CompileFlags &flags, Library &library) {
 }
 
 static llvm::Error compileAndWrite(const CompileFlags &flags) {
-  if (flags.source.getNumOccurrences() == 0 &&
-      llvm::sys::Process::StandardInIsUserInput())
-    return createStringError("no IR file was given: see amp-compile --help");
   if (flags.output.empty() || flags.output == "-")
     return createStringError("the library needs a file, as in -o model.so");
 
   Library library;
-  std::string linker;
+  std::string linker, header;
   if (llvm::Error error = choosePrefix(flags).moveInto(library.prefix))
+    return error;
+  if (llvm::Error error = chooseHeaderPath(flags).moveInto(header))
     return error;
   if (llvm::Error error = Target::find(flags.cpu).moveInto(library.target))
     return error;
@@ -170,17 +153,13 @@ static llvm::Error compileAndWrite(const CompileFlags &flags) {
   std::vector<Output> outputs = {
       {"the library", flags.output,
        [&](raw_ostream &stream) { stream << linked->getBuffer(); }},
-      {"the header", getHeaderPath(flags),
+      {"the header", header,
        [&](raw_ostream &stream) { writeHeader(stream, library); }}};
   if (!flags.report.empty())
     outputs.push_back({"the report", flags.report, [&](raw_ostream &stream) {
                          stream << library.code.report;
                        }});
-  for (const Output &output : outputs)
-    if (llvm::sys::fs::equivalent(output.path, flags.source))
-      return createStringError(output.name + " would overwrite the IR in '" +
-                               flags.source + "'");
-  if (llvm::Error error = checkOutputs(outputs))
+  if (llvm::Error error = checkOutputs(outputs, flags.listInputs()))
     return error;
 
   if (llvm::Error error = compile(flags, library))
@@ -195,10 +174,7 @@ static llvm::Error compileAndWrite(const CompileFlags &flags) {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  // A limit on file size should fail the write, not end the process.
-  std::signal(SIGXFSZ, SIG_IGN);
-
+  Tool tool("amp-compile", argc, argv);
   CompileFlags flags;
   describeTool("amp-compile", flags.category,
                {"amp-compile model.mlir -o model.so",
@@ -208,14 +184,5 @@ int main(int argc, char **argv) {
       argc, argv,
       "Compiles a function in mixed precision to a shared library and a C "
       "header\n");
-
-  llvm::Error error = compileAndWrite(flags);
-  if (!error)
-    return EXIT_SUCCESS;
-  // The compiler's diagnostics begin with their own place and severity.
-  std::string message = toString(std::move(error));
-  if (!StringRef(message).split('\n').first.contains("error: "))
-    llvm::WithColor::error(llvm::errs(), "amp-compile");
-  llvm::errs() << StringRef(message).rtrim() << "\n";
-  return EXIT_FAILURE;
+  return tool.finish(compileAndWrite(flags));
 }

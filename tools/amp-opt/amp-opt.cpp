@@ -5,6 +5,7 @@
 #include "Support/Nesting.h"
 #include "Support/OutputFile.h"
 #include "Support/Text.h"
+#include "Support/Tool.h"
 #include "amp/Pipelines/Pipelines.h"
 #include "amp/Precision/BuiltinPolicy.h"
 
@@ -13,7 +14,6 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
@@ -91,7 +91,7 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
 
-  llvm::InitLLVM init(argc, argv);
+  amp::Tool tool("amp-opt", argc, argv);
   return asMainReturnCode(writeOutput(output, [&](raw_ostream &stream) {
     if (!printPolicy)
       return runPasses(input, stream, registry);

@@ -1,8 +1,7 @@
 //===- Flags.cpp - The command line ---------------------------------------===//
 
 #include "Flags.h"
-
-#include "llvm/Support/Process.h"
+#include "InputSources.h"
 
 #include <cmath>
 
@@ -65,12 +64,10 @@ CompileOptions Flags::getCompileOptions() const {
   return options;
 }
 
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> Flags::readSource() const {
-  if (!isGiven(source) && llvm::sys::Process::StandardInIsUserInput())
-    return createStringError("no IR file was given: see amp-run --help");
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(source);
-  if (!buffer)
-    return createStringError("cannot read '" + source +
-                             "': " + buffer.getError().message());
-  return std::move(*buffer);
+std::vector<InputPath> Flags::listAllInputs() const {
+  std::vector<InputPath> paths = listInputs();
+  for (StringRef input : inputs)
+    paths.push_back(
+        {"an input", splitInput(input).first.str(), /*isArgument=*/true});
+  return paths;
 }

@@ -4,14 +4,13 @@
 #define TOOLS_AMP_RUN_FLAGS_H
 
 #include "Engine/Model.h"
-
-#include "llvm/Support/CommandLine.h"
+#include "Support/CompilerFlags.h"
 
 namespace mlir::amp {
 
-namespace cl = llvm::cl;
+struct Flags : CompilerFlags {
+  Flags() : CompilerFlags("amp-run options") {}
 
-struct Flags {
   /// Fails if flags do not go together.
   llvm::Error check() const;
 
@@ -22,33 +21,9 @@ struct Flags {
 
   CompileOptions getCompileOptions() const;
 
-  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readSource() const;
+  /// The IR, the policy and the arguments' files.
+  std::vector<InputPath> listAllInputs() const;
 
-  cl::OptionCategory category{"amp-run options"};
-  cl::opt<std::string> source{cl::Positional,
-                              cl::desc("<IR as text or bytecode, or ->"),
-                              cl::init("-"), cl::cat(category)};
-  cl::opt<std::string> type{
-      "type",
-      cl::desc("The narrow type (default: auto, the best that this CPU has); "
-               "f32 runs the IR as written"),
-      cl::value_desc("auto|bf16|f16|f32"), cl::init("auto"), cl::cat(category)};
-  cl::opt<std::string> entry{
-      "entry",
-      cl::desc("The function to run (default: main, or else the only public "
-               "one)"),
-      cl::value_desc("name"), cl::cat(category)};
-  cl::opt<bool> fold{
-      "fold",
-      cl::desc("Fold batch norm into convolutions, unless --fold=false"),
-      cl::init(true), cl::cat(category)};
-  cl::opt<std::string> policy{
-      "policy",
-      cl::desc("Changes to the policy that amp-opt --print-policy prints"),
-      cl::value_desc("file.yaml"), cl::cat(category)};
-  cl::opt<std::string> report{"report",
-                              cl::desc("Where each decision and its reason go"),
-                              cl::value_desc("file.json"), cl::cat(category)};
   cl::list<std::string> inputs{
       "input",
       cl::desc("The next argument, from x.npy or x.npz:name, or several from "

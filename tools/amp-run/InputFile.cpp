@@ -20,7 +20,8 @@ constexpr StringLiteral kSamplesHint =
 namespace {
 struct NpyFile {
   static llvm::Expected<NpyFile> open(const InputSource &source,
-                                      const ArrayType &declared);
+                                      const ArrayType &declared,
+                                      bool allowsSamples);
 
   llvm::Error blame(llvm::Error phrase) const {
     return createStringError("'" + path + "' " + toString(std::move(phrase)));
@@ -58,7 +59,8 @@ static bool isStackOf(const NpyHeader &header, const ArrayType &declared) {
 
 /// A small archive may hold a huge member, so its header must fit first.
 static llvm::Expected<NpzBytes> extractMember(const NpzMember &member,
-                                              const ArrayType &declared) {
+                                              const ArrayType &declared,
+                                              bool allowsSamples) {
   llvm::Expected<NpzBytes> start = member.peek(NpyHeader::kMaxSize);
   if (!start)
     return start;
@@ -70,20 +72,24 @@ static llvm::Expected<NpzBytes> extractMember(const NpzMember &member,
   if (llvm::Error error =
           checkNpyData(*header, dataSize, declared.elementType).takeError())
     return error;
-  if (!isStackOf(*header, declared))
+  bool isStack = isStackOf(*header, declared);
+  if (!isStack || !allowsSamples)
     if (llvm::Error error = checkNpyShape(*header, declared))
-      return error;
+      return createStringError(toString(std::move(error)) +
+                               (isStack ? StringRef(kSamplesHint) : ""));
   return member.extract();
 }
 
 llvm::Expected<NpyFile> NpyFile::open(const InputSource &source,
-                                      const ArrayType &declared) {
+                                      const ArrayType &declared,
+                                      bool allowsSamples) {
   if (!source.contents)
     return cannotRead(source.name, "Is a directory");
   NpyFile file{source.name, {}, 0, 0, {source.contents->getBuffer(), nullptr}};
   if (source.member)
     if (llvm::Error error =
-            extractMember(*source.member, declared).moveInto(file.contents))
+            extractMember(*source.member, declared, allowsSamples)
+                .moveInto(file.contents))
       return file.blame(std::move(error));
   if (!file.contents.owner)
     file.contents.owner = source.contents;
@@ -166,16 +172,16 @@ static llvm::Expected<InputValues> openFolder(StringRef path,
   if (paths.empty())
     return createStringError("the folder '" + path + "' has no .npy file");
   llvm::sort(paths);
-  return InputValues{paths.size(),
-                     [paths, declared](size_t sample) -> llvm::Expected<Array> {
-                       auto source = openSource(paths[sample]);
-                       if (!source)
-                         return source.takeError();
-                       auto file = NpyFile::open(*source, declared);
-                       if (!file)
-                         return file.takeError();
-                       return file->readWhole(declared);
-                     }};
+  return InputValues{
+      paths.size(), [paths, declared](size_t sample) -> llvm::Expected<Array> {
+        auto source = openSource(paths[sample]);
+        if (!source)
+          return source.takeError();
+        auto file = NpyFile::open(*source, declared, /*allowsSamples=*/false);
+        if (!file)
+          return file.takeError();
+        return file->readWhole(declared);
+      }};
 }
 
 static llvm::Expected<InputValues> openStack(NpyFile file,
@@ -199,7 +205,7 @@ llvm::Expected<InputValues> mlir::amp::openInput(const InputSource &source,
       return cannotRead(source.name, "Is a directory" + kSamplesHint);
     return openFolder(source.name, declared);
   }
-  auto file = NpyFile::open(source, declared);
+  auto file = NpyFile::open(source, declared, allowsSamples);
   if (!file)
     return file.takeError();
   bool isStack = isStackOf(file->header, declared);

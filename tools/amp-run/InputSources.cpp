@@ -93,8 +93,13 @@ assignMembers(StringRef path, Members members, size_t first, size_t count,
                                 "for only {2} among the arguments",
                                 members.size(), listMembers(members),
                                 count - first));
-  if (unnamed == members.size())
+  if (unnamed == members.size()) {
+    for (auto [index, member] : llvm::enumerate(members))
+      if (getPosition(member) != index)
+        return refuse(llvm::formatv("has '{0}' in the place of 'arr_{1}'",
+                                    member.name, index));
     return members;
+  }
   // numpy.savez stores the named ones first, though they were passed last.
   if (unnamed > 0)
     return refuse("holds arrays with and without names (" +
@@ -107,6 +112,13 @@ assignMembers(StringRef path, Members members, size_t first, size_t count,
                                   "by its name and {2} by its place",
                                   member.name, namesake, first + index));
   }
+  if (llvm::any_of(members,
+                   [&](const NpzMember &member) {
+                     return llvm::is_contained(names, member.name);
+                   }) &&
+      members.size() > 1)
+    return refuse("is ambiguous, since only some of its arrays (" +
+                  listMembers(members) + ") are named after arguments");
   if (members.size() > 1)
     llvm::WithColor::note(llvm::errs(), "amp-run")
         << "the arrays of '" << path << "' are not named after the arguments, "
@@ -114,9 +126,8 @@ assignMembers(StringRef path, Members members, size_t first, size_t count,
   return members;
 }
 
-/// Splits "path:name" at the colon that a file's path comes before.
-static std::pair<StringRef, std::optional<StringRef>>
-splitInput(StringRef input) {
+std::pair<StringRef, std::optional<StringRef>>
+mlir::amp::splitInput(StringRef input) {
   if (!llvm::sys::fs::exists(input))
     for (size_t colon : llvm::reverse(llvm::seq(input.size())))
       if (input[colon] == ':' && llvm::sys::fs::exists(input.take_front(colon)))

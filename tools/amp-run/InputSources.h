@@ -29,6 +29,9 @@ llvm::Expected<std::vector<InputSource>>
 findSources(StringRef input, size_t first, size_t count,
             function_ref<ArrayRef<std::string>()> getNames);
 
+/// Splits "path:name" at the colon that a file's path comes before.
+std::pair<StringRef, std::optional<StringRef>> splitInput(StringRef input);
+
 } // namespace mlir::amp
 
 #endif // TOOLS_AMP_RUN_INPUTSOURCES_H

@@ -72,7 +72,7 @@ static llvm::Error checkPaths(const Flags &flags, ArrayRef<Output> outputs) {
     if (llvm::Error error = checkReportPath(flags.report))
       return error;
   }
-  return checkOutputs(outputs);
+  return checkOutputs(outputs, flags.listAllInputs());
 }
 
 static llvm::Error checkOutputCount(ArrayRef<std::string> paths,

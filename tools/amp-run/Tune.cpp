@@ -52,7 +52,12 @@ llvm::Error mlir::amp::compileAndTune(const Flags &flags,
   Tuning tuning;
   Output output{"the tuned policy", flags.tunedPolicy,
                 [&](raw_ostream &stream) { stream << tuning.policy; }};
-  if (llvm::Error error = checkOutputs(output))
+  // It may replace the policy that it started from.
+  std::vector<InputPath> inputs = flags.listAllInputs();
+  llvm::erase_if(inputs, [&](const InputPath &input) {
+    return input.path == flags.policy;
+  });
+  if (llvm::Error error = checkOutputs(output, inputs))
     return error;
   if (llvm::Error error = findPolicy(flags, **source).moveInto(tuning))
     return error;

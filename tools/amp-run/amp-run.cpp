@@ -1,22 +1,15 @@
 //===- amp-run.cpp - Compiles an IR file and runs it ----------------------===//
 
 #include "Run.h"
+#include "Support/Tool.h"
 #include "Support/ToolHelp.h"
 #include "Tune.h"
-
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/WithColor.h"
-
-#include <csignal>
 
 using namespace mlir;
 using namespace mlir::amp;
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  // A limit on file size should fail the write, not end the process.
-  std::signal(SIGXFSZ, SIG_IGN);
-
+  Tool tool("amp-run", argc, argv);
   Flags flags;
   describeTool(
       "amp-run", flags.category,
@@ -35,13 +28,5 @@ int main(int argc, char **argv) {
                        : compileAndRun(flags, report);
   report.flush();
   report.clear_error();
-  if (!error)
-    return EXIT_SUCCESS;
-
-  // The compiler's diagnostics begin with their own place and severity.
-  std::string message = toString(std::move(error));
-  if (!StringRef(message).contains("error: "))
-    llvm::WithColor::error(llvm::errs(), "amp-run");
-  llvm::errs() << StringRef(message).rtrim() << "\n";
-  return EXIT_FAILURE;
+  return tool.finish(std::move(error));
 }
