@@ -406,7 +406,7 @@ def test_bad_losses_and_batches():
 @pytest.mark.parametrize(
     ("name", "value"),
     {
-        "type": "fp16",
+        "type": "fp8",
         "scaler": "auto",
         "init_scale": 0,
         "growth_factor": 1,
