@@ -8,8 +8,6 @@
 #include <ctime>
 #include <optional>
 
-namespace nb = nanobind;
-
 namespace mlir::amp::python {
 
 /// To take the GIL from a busy thread costs 5 ms, so it must be rare.
@@ -42,7 +40,7 @@ private:
   static int32_t poll(void *userData) {
     auto *self = static_cast<SignalWatch *>(userData);
     if (!self->raised && getCoarseMilliseconds() >= self->nextCheck) {
-      nb::gil_scoped_acquire acquire;
+      nanobind::gil_scoped_acquire acquire;
       if (PyErr_CheckSignals() != 0)
         self->raised.emplace();
       self->nextCheck = getCoarseMilliseconds() + kMillisecondsBetweenChecks;
@@ -52,13 +50,15 @@ private:
 
   AmpCancelHandler enclosing;
   int64_t nextCheck = getCoarseMilliseconds() + kMillisecondsBetweenChecks;
-  std::optional<nb::python_error> raised;
+  std::optional<nanobind::python_error> raised;
 };
 } // namespace
 
 void findMainThread() {
-  mainThread = nb::cast<unsigned long>(
-      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  mainThread =
+      nanobind::cast<unsigned long>(nanobind::module_::import_("threading")
+                                        .attr("main_thread")()
+                                        .attr("ident"));
 }
 
 void runInterruptibly(const std::function<void()> &work) {
@@ -66,7 +66,7 @@ void runInterruptibly(const std::function<void()> &work) {
   if (PyThread_get_thread_ident() == mainThread)
     watch.emplace();
   {
-    nb::gil_scoped_release release;
+    nanobind::gil_scoped_release release;
     work();
   }
   if (watch)

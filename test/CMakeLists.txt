@@ -2,6 +2,9 @@ add_subdirectory(Embedding)
 add_subdirectory(fuzz)
 add_subdirectory(unit)
 
+# Gives the linter a compile command for this file in builds without sanitizers.
+add_library(AmpSanitizerOptionsLint OBJECT EXCLUDE_FROM_ALL SanitizerOptions.cpp)
+
 find_package(Python REQUIRED COMPONENTS Interpreter)
 find_program(AMP_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(AMP_FILECHECK FileCheck REQUIRED

@@ -10,6 +10,7 @@
 #include <cxxabi.h>
 #include <exception>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[noreturn]] void __cxa_call_terminate(void *exception) noexcept {
   // The handler can then report the exception.
   if (exception)

@@ -54,7 +54,7 @@ private:
   /// The address of what `convert` makes of each of `values`.
   template <typename Range, typename Convert>
   Constant *table(Range &&values, Convert convert) {
-    std::vector<Constant *> elements;
+    llvm::SmallVector<Constant *> elements;
     for (auto &&value : values)
       elements.push_back(convert(value));
     return elements.empty() ? null() : store(record(elements));
