@@ -95,7 +95,9 @@ def measure_peak(count):
     """The peak resident memory in bytes, with 128 KB in each sample."""
     np.lib.format.open_memmap("big.npy", "w+", np.float32, (count, 512, 64))
     command = "amp-run", "big.mlir", "--type=bf16", "--compare", "--input=big.npy"
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    # AddressSanitizer otherwise holds on to what is freed.
+    environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
         _, status, usage = os.wait4(process.pid, 0)
     Path("big.npy").unlink()
     assert status == 0
