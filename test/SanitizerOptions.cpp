@@ -13,6 +13,11 @@ extern "C" const char *__asan_default_options() {
       "allow_user_poisoning=0";
 }
 
+// LLVM's OpenMP loses a buffer of its own for each thread when a team grows.
+extern "C" const char *__lsan_default_suppressions() {
+  return "leak:___kmp_allocate_align";
+}
+
 extern "C" const char *__ubsan_default_options() {
   return "abort_on_error=1:print_stacktrace=1";
 }
