@@ -86,6 +86,20 @@ exportFunctions(ModuleOp module) {
   return exported;
 }
 
+/// A call of the runtime or of the C library could otherwise land in a global.
+static void renameGlobals(ModuleOp module) {
+  SymbolTableCollection symbols;
+  SymbolUserMap users(symbols, module);
+  for (auto global : module.getOps<memref::GlobalOp>()) {
+    if (global.isExternal())
+      continue;
+    auto name = StringAttr::get(module.getContext(),
+                                "amp." + global.getSymName() + ".data");
+    users.replaceAllUsesWith(global, name);
+    global.setSymNameAttr(name);
+  }
+}
+
 static LogicalResult convertUpstreamOps(ModuleOp module,
                                         const LLVMTypeConverter &converter) {
   for (auto function : module.getOps<func::FuncOp>()) {
@@ -209,6 +223,7 @@ struct ConvertToLlvm : amp::impl::ConvertToLlvmPassBase<ConvertToLlvm> {
     if (failed(exported) || failed(checkStoredSplats(module)) ||
         failed(inlineScalarResources(module)))
       return signalPassFailure();
+    renameGlobals(module);
     RuntimeBuilder builder(module);
     module.walk([&](cf::AssertOp assertion) {
       builder.moveTo(assertion);

@@ -104,6 +104,25 @@ def test_indices_out_of_range_fail_the_call():
     in_child(child, INDEXING)
 
 
+@pytest.mark.parametrize("name", ["ampAllocate", "ampPoll", "memcpy", "tanhf"])
+def test_a_global_may_have_a_functions_name(name):
+    def child(name):
+        text = f"""memref.global "private" @{name} : memref<4xf32> = dense<[0.0, 1.0, 2.0, 3.0]>
+        func.func @main(%x: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>, f32) {{
+          %last = arith.constant 3 : index
+          %m = memref.get_global @{name} : memref<4xf32>
+          %y = memref.load %m[%last] : memref<4xf32>
+          %t = math.tanh %x : tensor<?xf32>
+          return %x, %t, %y : tensor<?xf32>, tensor<?xf32>, f32 }}"""
+        x = np.linspace(-2, 2, 99, dtype=np.float32)
+        same, curve, last = amp_mlir.compile(text, "f32")(x)
+        np.testing.assert_array_equal(same, x)
+        np.testing.assert_allclose(curve, np.tanh(x), atol=1e-6)
+        assert last == 3
+
+    in_child(child, name)
+
+
 def _attention(x):
     heads = x.flatten(2).unsqueeze(1)
     return F.scaled_dot_product_attention(heads, heads, heads, is_causal=True)
