@@ -18,7 +18,9 @@ from amp_mlir.torch._importer.ops import contraction
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-TOOL_COMMAND = re.compile(r"^(?:\./dev run )?(amp-(?:opt|run|compile) (?:.*\\\n)*.*)", re.MULTILINE)
+TOOL_COMMAND = re.compile(
+    r"^(?:\$ )?(?:\./dev run )?(amp-(?:opt|run|compile) (?:.*\\\n)*.*)", re.MULTILINE
+)
 TINY_BERT = {
     "hidden_size": 16,
     "intermediate_size": 16,
@@ -32,7 +34,7 @@ def list_examples(page):
     for language, text in BLOCK.findall(page.read_text()):
         if language in ("python", "yaml"):
             yield language, text
-        elif language == "sh":
+        elif language in ("sh", ""):
             yield from (("sh", command) for command in TOOL_COMMAND.findall(text))
 
 
