@@ -48,6 +48,23 @@ static dnnl::primitive_desc preferOneLayout(const Ask &ask) {
   return first;
 }
 
+/// oneDNN's `brg_conv_fwd` takes a volume of one plane for an image, and may
+/// then repack only the first plane of narrow weights, with wrong results.
+static dnnl::primitive_desc
+avoidDeepWindowOnOnePlane(dnnl::primitive_desc primitive,
+                          const Window &window) {
+  if (!primitive || window.sizes.size() < 3 || window.sizes[0] == 1)
+    return primitive;
+  dnnl::memory::desc source = primitive.src_desc(0);
+  if (source.get_dims()[2] > 1 ||
+      source.get_data_type() == dnnl::memory::data_type::f32)
+    return primitive;
+  while (std::strstr(primitive.impl_info_str(), "brg_conv_fwd"))
+    if (!primitive.next_impl())
+      return {};
+  return primitive;
+}
+
 /// The kernels with one layout refuse a size that the stride does not divide,
 /// so they are given only the pixels that count.
 static void skipUnreadPixels(Layout &source, const Layout &weights,
@@ -104,7 +121,7 @@ static void describeConvolution(const AmpConvolutionParams &params,
   weights.needsBlocking = true;
   problem.describe = [window](const DescriptorLookup &get,
                               const dnnl::primitive_attr &attributes) {
-    return preferOneLayout([&] {
+    dnnl::primitive_desc choice = preferOneLayout([&] {
       return dnnl::convolution_forward::primitive_desc(
           getEngine(), dnnl::prop_kind::forward_inference,
           dnnl::algorithm::convolution_direct, get(DNNL_ARG_SRC),
@@ -112,6 +129,7 @@ static void describeConvolution(const AmpConvolutionParams &params,
           window.strides, window.gaps, window.padsBegin, window.padsEnd,
           attributes, /*allow_empty=*/true);
     });
+    return avoidDeepWindowOnOnePlane(choice, window);
   };
 }
 

@@ -119,6 +119,20 @@ TEST_F(ConvolutionTest, TypicalLayersRunInTheTypeAskedFor) {
             size_t(!runsNarrow(AMP_BF16) + !runsNarrow(AMP_F16)));
 }
 
+TEST_F(ConvolutionTest, DeepWindowsOverOnePlane) {
+  AmpConvolutionParams params = {
+      {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}, 1, {}};
+  for (AmpFloatType type : {AMP_F32, AMP_BF16, AMP_F16}) {
+    for (int64_t inputs : {1, 3, 16}) {
+      Tensor source(dice, type, {1, inputs, 1, 5, 6}, Storage::ChannelsLast);
+      Tensor weights(dice, type, {16, inputs, 3, 3, 3});
+      for (bool isPacked : {false, true})
+        check(params, source, weights, nullptr, AMP_F32, Storage::ChannelsLast,
+              isPacked);
+    }
+  }
+}
+
 TEST_F(ConvolutionTest, DepthwiseWindowsOfEveryWidth) {
   for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
     int64_t channels = dice.pick({2, 8, 16, 37, 48, 64, trial % 8 ? 32 : 280});
