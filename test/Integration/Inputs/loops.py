@@ -124,11 +124,15 @@ def describe(array):
 def read_result(descriptor, element):
     dtype = np.dtype(np.uint16 if element == "bf16" else DTYPES[element])
     shape = tuple(descriptor.sizes)
-    data = ctypes.string_at(descriptor.aligned, math.prod(shape) * dtype.itemsize)
-    array = np.frombuffer(data, dtype)
+    # Upstream may return a view of dynamic strides as it is, whatever the result's type says.
+    strides = [stride * dtype.itemsize for stride in descriptor.strides]
+    last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    start = (descriptor.aligned or 0) + descriptor.offset * dtype.itemsize
+    data = ctypes.string_at(start, last + dtype.itemsize if math.prod(shape) else 0)
+    array = np.ndarray(shape, dtype, data, strides=strides).copy()
     if element == "bf16":
-        array = (array.astype(np.uint32) << 16).view(np.float32)
-    return array.reshape(shape)
+        array = np.asarray(array.astype(np.uint32) << 16).view(np.float32)
+    return array
 
 
 class Loops:
