@@ -105,6 +105,15 @@ dnnl::primitive_attr getBaseAttributes() {
   return attributes;
 }
 
+dnnl::primitive_desc skipKernels(dnnl::primitive_desc primitive,
+                                 std::string_view prefix) {
+  while (primitive &&
+         std::string_view(primitive.impl_info_str()).rfind(prefix, 0) == 0)
+    if (!primitive.next_impl())
+      return {};
+  return primitive;
+}
+
 std::unique_ptr<Kernel> createKernel(const dnnl::primitive_desc_base &primitive,
                                      std::vector<int> arguments) {
   return std::make_unique<DnnlKernel>(primitive, std::move(arguments));

@@ -8,6 +8,7 @@
 
 #include <dnnl.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mlir::amp::runtime {
@@ -40,6 +41,11 @@ dnnl::memory::desc toDnnlAny(const Layout &layout);
 /// Attributes that all primitives need: oneDNN's own scratchpad is not safe
 /// across threads.
 dnnl::primitive_attr getBaseAttributes();
+
+/// oneDNN's first choice, from `primitive` on, whose name does not start with
+/// `prefix`. Is empty if there is none.
+dnnl::primitive_desc skipKernels(dnnl::primitive_desc primitive,
+                                 std::string_view prefix);
 
 /// `arguments` has the DNNL_ARG_* of each operand, in the order of `run`.
 std::unique_ptr<Kernel> createKernel(const dnnl::primitive_desc_base &primitive,

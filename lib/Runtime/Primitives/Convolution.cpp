@@ -59,10 +59,7 @@ avoidDeepWindowOnOnePlane(dnnl::primitive_desc primitive,
   if (source.get_dims()[2] > 1 ||
       source.get_data_type() == dnnl::memory::data_type::f32)
     return primitive;
-  while (std::strstr(primitive.impl_info_str(), "brg_conv_fwd"))
-    if (!primitive.next_impl())
-      return {};
-  return primitive;
+  return skipKernels(primitive, "brg_conv_fwd");
 }
 
 /// The kernels with one layout refuse a size that the stride does not divide,

@@ -117,6 +117,17 @@ static void solveWithoutProducts(Problem &problem) {
   };
 }
 
+/// Whether the window or a stride is. oneDNN's `jit_bf16` can then give a wrong
+/// gradient of the weights.
+static bool isLargerThanSource(const Window &window,
+                               const dnnl::memory::dims &source) {
+  for (size_t i = 0; i < window.sizes.size(); ++i)
+    if ((window.sizes[i] - 1) * (window.gaps[i] + 1) >= source[i + 2] ||
+        window.strides[i] > source[i + 2])
+      return true;
+  return false;
+}
+
 static void describeBackwardWeights(const AmpConvolutionParams &params,
                                     Problem &problem) {
   std::optional<Window> window = offerGradientOperands(
@@ -135,12 +146,17 @@ static void describeBackwardWeights(const AmpConvolutionParams &params,
     dnnl::memory::desc source = get(DNNL_ARG_SRC);
     dnnl::memory::desc weights = get(DNNL_ARG_DIFF_WEIGHTS);
     dnnl::memory::desc gradient = get(DNNL_ARG_DIFF_DST);
-    return dnnl::convolution_backward_weights::primitive_desc(
-        getEngine(), dnnl::algorithm::convolution_direct, source, weights,
-        get(DNNL_ARG_DIFF_BIAS), gradient, window.strides, window.gaps,
-        window.padsBegin, window.padsEnd,
-        getForwardHint(window, source, weights, gradient), attributes,
-        /*allow_empty=*/true);
+    // oneDNN reads the hint again when it moves to its next choice.
+    auto hint = getForwardHint(window, source, weights, gradient);
+    dnnl::primitive_desc first =
+        dnnl::convolution_backward_weights::primitive_desc(
+            getEngine(), dnnl::algorithm::convolution_direct, source, weights,
+            get(DNNL_ARG_DIFF_BIAS), gradient, window.strides, window.gaps,
+            window.padsBegin, window.padsEnd, hint, attributes,
+            /*allow_empty=*/true);
+    return isLargerThanSource(window, source.get_dims())
+               ? skipKernels(first, "jit_bf16:")
+               : first;
   };
 }
 

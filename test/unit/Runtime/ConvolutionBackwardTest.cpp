@@ -51,7 +51,7 @@ protected:
     ASSERT_EQ(ampCallStatus(call), AMP_STATUS_OK) << ampCallMessage(call);
     if (!ranWell()) {
       // oneDNN's last fast kernel refuses tensors that its scratch would dwarf.
-      EXPECT_LT(events.back().flops, 1000) << ranWell().message();
+      EXPECT_LT(events.back().flops, mostReferenceFlops) << ranWell().message();
       EXPECT_TRUE(hasNotice("reference code for a convolution_backward"));
     }
 
@@ -86,6 +86,8 @@ protected:
     if (hasBias)
       EXPECT_TRUE(matches(byBias, in(biasSums))) << events.back().kernel;
   }
+
+  double mostReferenceFlops = 1000;
 };
 
 } // namespace
@@ -116,6 +118,20 @@ TEST_F(ConvolutionBackwardTest, RandomShapesTypesAndLayouts) {
     Tensor gradient = makeGradient(params, source, weights, chooseType(),
                                    dice.inputStorage());
     check(params, source, weights, gradient, /*isMixed=*/true);
+  }
+}
+
+TEST_F(ConvolutionBackwardTest, WindowsThatAreMostlyPadding) {
+  // Products with padding count, so here they say nothing of a tensor's size.
+  mostReferenceFlops = INFINITY;
+  for (int trial = 0; trial < 200 && !HasFailure(); ++trial) {
+    auto [params, sourceSizes, weightSizes] = choosePaddedConvolution(dice);
+    AmpFloatType type = dice.pick({AMP_BF16, AMP_BF16, AMP_F32});
+    Tensor source(dice, type, sourceSizes, Storage::ChannelsLast);
+    Tensor weights(dice, type, weightSizes);
+    Tensor gradient =
+        makeGradient(params, source, weights, type, Storage::ChannelsLast);
+    check(params, source, weights, gradient, /*isMixed=*/false);
   }
 }
 

@@ -119,6 +119,18 @@ TEST_F(ConvolutionTest, TypicalLayersRunInTheTypeAskedFor) {
             size_t(!runsNarrow(AMP_BF16) + !runsNarrow(AMP_F16)));
 }
 
+TEST_F(ConvolutionTest, WindowsThatAreMostlyPadding) {
+  for (int trial = 0; trial < 200 && !HasFailure(); ++trial) {
+    auto [params, sourceSizes, weightSizes] = choosePaddedConvolution(dice);
+    AmpFloatType type = dice.pick({AMP_BF16, AMP_BF16, AMP_F32});
+    Tensor source(dice, type, sourceSizes, Storage::ChannelsLast);
+    Tensor weights(dice, type, weightSizes);
+    Tensor bias(dice, AMP_F32, {weightSizes[0]});
+    check(params, source, weights, dice.flip() ? &bias : nullptr, type,
+          Storage::ChannelsLast, dice.flip());
+  }
+}
+
 TEST_F(ConvolutionTest, DeepWindowsOverOnePlane) {
   AmpConvolutionParams params = {
       {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}, 1, {}};

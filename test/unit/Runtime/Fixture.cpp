@@ -94,6 +94,29 @@ matches(const Tensor &actual,
   return result;
 }
 
+ConvolutionShape choosePaddedConvolution(Dice &dice) {
+  AmpConvolutionParams params = {
+      unitWindow, dice.pick<int64_t>({1, 1, 2, 16}), {}};
+  int64_t inputs = dice.pick({1, 1, 3, 16});
+  Sizes sourceSizes = {2, inputs * params.groups};
+  Sizes weightSizes = {dice.pick({1, 4}) * params.groups, inputs};
+  for (int i = 0, rank = dice.pick({1, 2, 3}); i < rank; ++i) {
+    int64_t size = dice.between(1, 9 - 2 * rank);
+    AmpWindow &window = params.window;
+    window.strides[i] = dice.pick({1, 1, 2, 3});
+    window.dilations[i] = dice.pick({1, 1, 1, 2});
+    int64_t span = (size - 1) * window.dilations[i] + 1;
+    window.padsBegin[i] = dice.between(0, span);
+    window.padsEnd[i] =
+        dice.flip() ? window.padsBegin[i] : dice.between(0, span);
+    int64_t least = span - window.padsBegin[i] - window.padsEnd[i];
+    weightSizes.push_back(size);
+    sourceSizes.push_back(std::max<int64_t>(least, 1) +
+                          dice.pick({0, 0, 1, 4}));
+  }
+  return {params, sourceSizes, weightSizes};
+}
+
 AmpPostOps choosePostOps(Dice &dice) {
   AmpPostOps postOps = {int32_t(dice.between(0, 3)), {}};
   for (AmpPostOp &op : postOps.ops) {

@@ -59,6 +59,14 @@ matches(const Tensor &actual,
 
 /// Up to three post-ops, of which at most one is a sum.
 AmpPostOps choosePostOps(Dice &dice);
+
+struct ConvolutionShape {
+  AmpConvolutionParams params;
+  Sizes source, weights;
+};
+
+/// Padding up to the window's size, around an image that may be a single pixel.
+ConvolutionShape choosePaddedConvolution(Dice &dice);
 Exact applyPostOps(const AmpPostOps &postOps, Exact sum, double previous);
 std::string describePostOps(const AmpPostOps &postOps);
 
