@@ -177,16 +177,23 @@ def test_a_signal_handler_that_does_not_raise_lets_the_call_go_on():
 
 
 def slow_to_compile():
-    """Takes minutes, as no two of its loops can share their code."""
+    """Takes long, as no two of its loops can share their code.
+
+    Each sum has a buffer of its own: upstream's analysis of a chain of writes to one buffer
+    cannot be interrupted.
+    """
     lines = ["func.func @main(%x0: tensor<3xf32>) -> tensor<3xf32> {"]
+    lines += ["%e = tensor.empty() : tensor<3xf32>"]
     for i in range(6000):
         wide = f"tensor<{i + 2}x3xf32>"
         lines += [
             f"%e{i} = tensor.empty() : {wide}",
             f"%b{i} = linalg.broadcast ins(%x{i} : tensor<3xf32>) outs(%e{i} : {wide})",
             f"dimensions = [0] %t{i} = math.tanh %b{i} : {wide}",
+            f"%c{i} = arith.constant {i}.0 : f32",
+            f"%z{i} = linalg.fill ins(%c{i} : f32) outs(%e : tensor<3xf32>) -> tensor<3xf32>",
             f"%x{i + 1} = linalg.reduce {{arith.addf}} ins(%t{i} : {wide})",
-            f"outs(%x{i} : tensor<3xf32>) dimensions = [0]",
+            f"outs(%z{i} : tensor<3xf32>) dimensions = [0]",
         ]
     return "\n".join([*lines, "return %x6000 : tensor<3xf32> }"])
 
