@@ -117,13 +117,12 @@ static void solveWithoutProducts(Problem &problem) {
   };
 }
 
-/// Whether the window or a stride is. oneDNN's `jit_bf16` can then give a wrong
-/// gradient of the weights.
+/// oneDNN's `jit_bf16` can give a wrong gradient of the weights if the window
+/// or a stride is larger than the source.
 static bool isLargerThanSource(const Window &window,
                                const dnnl::memory::dims &source) {
   for (size_t i = 0; i < window.sizes.size(); ++i)
-    if ((window.sizes[i] - 1) * (window.gaps[i] + 1) >= source[i + 2] ||
-        window.strides[i] > source[i + 2])
+    if (std::max(window.getSpan(i), window.strides[i]) > source[i + 2])
       return true;
   return false;
 }

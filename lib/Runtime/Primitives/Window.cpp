@@ -27,7 +27,7 @@ void Window::requireResult(const Layout &source, int64_t channels,
   Layout expected = source;
   expected.sizes[1] = channels;
   for (size_t i = 0; i < sizes.size(); ++i) {
-    int64_t span = (sizes[i] - 1) * (gaps[i] + 1) + 1;
+    int64_t span = getSpan(i);
     int64_t slack = source.sizes[i + 2] + padsBegin[i] + padsEnd[i] - span;
     require(slack + strides[i] >= 0, "a window that spans ", span,
             " elements does not fit in a source of shape ", source);

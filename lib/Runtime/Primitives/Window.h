@@ -17,6 +17,9 @@ struct Window {
   void requireResult(const Layout &source, int64_t channels,
                      const Layout &destination) const;
 
+  /// How many elements the dilated window covers in a spatial dimension.
+  int64_t getSpan(size_t i) const { return (sizes[i] - 1) * (gaps[i] + 1) + 1; }
+
   /// `gaps` counts the elements that a dilated window skips.
   dnnl::memory::dims sizes, strides, gaps, padsBegin, padsEnd;
 };

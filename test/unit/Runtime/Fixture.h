@@ -59,6 +59,8 @@ matches(const Tensor &actual,
 
 /// Up to three post-ops, of which at most one is a sum.
 AmpPostOps choosePostOps(Dice &dice);
+Exact applyPostOps(const AmpPostOps &postOps, Exact sum, double previous);
+std::string describePostOps(const AmpPostOps &postOps);
 
 struct ConvolutionShape {
   AmpConvolutionParams params;
@@ -67,8 +69,6 @@ struct ConvolutionShape {
 
 /// Padding up to the window's size, around an image that may be a single pixel.
 ConvolutionShape choosePaddedConvolution(Dice &dice);
-Exact applyPostOps(const AmpPostOps &postOps, Exact sum, double previous);
-std::string describePostOps(const AmpPostOps &postOps);
 
 constexpr AmpWindow unitWindow = {{1, 1, 1}, {1, 1, 1}, {}, {}};
 
